@@ -129,7 +129,7 @@ def scale() -> None:
 
 
 def operations() -> None:
-    subprocess.run([BINARIES / "operations"], check=True)
+    subprocess.run([BINARIES / "operations", ARGUMENTS.only], check=True)
 
 
 FINITE = dense, sparse, pagerank, simulation, scale, passage, fitting, rules, reading
