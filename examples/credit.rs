@@ -26,7 +26,7 @@ fn main() -> ExitCode {
 fn report() -> Result<(), Box<dyn Error>> {
     let table =
         std::env::args_os().nth(1).map_or_else(|| io::parse_table(MADE_UP), io::read_table)?;
-    let ratings = table.chain()?;
+    let ratings = table.to_chain()?;
     for note in table.notes().iter().chain([&table.rescaling().to_string()]) {
         _ = writeln!(stderr(), "note: {note}");
     }

@@ -9,7 +9,7 @@ use std::io::{BufWriter, ErrorKind, Write, stderr, stdout};
 use std::path::Path;
 use std::process::ExitCode;
 
-use ergodic::io::{self, Flaw};
+use ergodic::io::{self, FileFlaw};
 
 fn main() -> ExitCode {
     let (flags, paths): (Vec<_>, Vec<_>) =
@@ -20,7 +20,8 @@ fn main() -> ExitCode {
     };
     let Err(error) = settle(path.as_ref(), !flags.is_empty()) else { return ExitCode::SUCCESS };
     _ = writeln!(stderr(), "{error}");
-    if let Some(ergodic::Error::BadFile { flaw: Flaw::Orientation, .. }) = error.downcast_ref() {
+    if let Some(ergodic::Error::BadFile { flaw: FileFlaw::Orientation, .. }) = error.downcast_ref()
+    {
         _ = writeln!(stderr(), "`--transposed` reads a table by its columns");
     }
     ExitCode::FAILURE
@@ -30,7 +31,7 @@ fn settle(path: &Path, is_transposed: bool) -> Result<(), Box<dyn Error>> {
     let is_market = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mtx"));
     let table = if is_market { io::read_matrix_market(path) } else { io::read_table(path) }?;
     let table = if is_transposed { table.transposed() } else { table };
-    let chain = table.chain()?;
+    let chain = table.to_chain()?;
     for note in table.notes().iter().chain([&table.rescaling().to_string()]) {
         _ = writeln!(stderr(), "note: {note}");
     }

@@ -27,7 +27,7 @@ fn rank(path: &Path) -> Result<(), Box<dyn Error>> {
     for note in edges.notes() {
         _ = writeln!(stderr(), "note: {note}");
     }
-    let ranks = edges.page_rank()?.stationary()?;
+    let ranks = edges.to_page_rank()?.stationary()?;
 
     let mut output = BufWriter::new(stdout().lock());
     let print = |(id, rank): (&String, f64)| {

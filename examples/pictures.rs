@@ -25,17 +25,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let walk = RandomWalkMH::new(|x: &[f64]| two_humps(x[0])).step_size(10.0);
     let draws = Run::new().draws(25_000).seed(1).names(["x"]).sample(&walk, vec![0.0])?;
-    draws.plot_histogram_with_curve("x", two_humps)?.save(folder.join("two-humps.svg"))?;
+    draws.plot_histogram_with_curve("x", two_humps)?.write(folder.join("two-humps.svg"))?;
 
     let run = Run::new().draws(1_000).seed(1).names(["v", "x", "y"]);
     let draws = run.sample(&Nuts::new(funnel), vec![0.0, 1.0, -1.0])?;
-    draws.plot_trace(["v", "x"])?.save(folder.join("trace.svg"))?;
-    draws.plot_rank(["v", "x"])?.save(folder.join("rank.svg"))?;
-    draws.plot_autocorrelation(["v", "x"], 100)?.save(folder.join("autocorrelation.svg"))?;
-    draws.plot_pairs(draws.names())?.save(folder.join("pairs.svg"))?;
+    draws.plot_trace(["v", "x"])?.write(folder.join("trace.svg"))?;
+    draws.plot_rank(["v", "x"])?.write(folder.join("rank.svg"))?;
+    draws.plot_autocorrelation(["v", "x"], 100)?.write(folder.join("autocorrelation.svg"))?;
+    draws.plot_pairs(draws.names())?.write(folder.join("pairs.svg"))?;
 
     let moves = array![[0.9, 0.075, 0.025], [0.15, 0.8, 0.05], [0.25, 0.25, 0.5]];
     let market = Named::new(MarkovChain::from_rows(moves)?, ["bull", "bear", "stagnant"])?;
-    market.plot_approach(&"stagnant", 25)?.save(folder.join("approach.svg"))?;
+    market.plot_approach(&"stagnant", 25)?.write(folder.join("approach.svg"))?;
     Ok(())
 }

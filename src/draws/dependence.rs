@@ -20,7 +20,7 @@ impl Draws {
     pub fn autocorrelation(&self, name: &str, max_lag: usize) -> Result<Array2<f64>> {
         let chains = self.parameter(name)?;
         let (fits, expected) = (max_lag < chains.ncols(), "less than the length of a chain");
-        Error::check_setting("the greatest lag", max_lag as f64, fits, expected)?;
+        Error::check_whole("the greatest lag", max_lag, fits, expected)?;
         let mut correlations = Array2::zeros((chains.nrows(), max_lag + 1));
         let mut planner = RealFftPlanner::new();
         for (chain, values) in chains.outer_iter().enumerate() {
@@ -91,7 +91,7 @@ impl Draws {
     fn covariance_in_units(&self) -> Result<(Array2<f64>, Array1<f64>)> {
         let (chains, draws, width) = self.values.dim();
         let count = chains * draws;
-        Error::check_setting("the number of draws", count as f64, count >= 2, "at least 2")?;
+        Error::check_whole("the number of draws", count, count >= 2, "at least 2")?;
         memory::check("the covariance", 8.0 * width as f64 * (width + count) as f64)?;
         let rows = self.values.as_standard_layout().into_owned();
         let mut rows = rows.into_shape_with_order((count, width)).expect("the layout is standard");

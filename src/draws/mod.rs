@@ -18,7 +18,7 @@ mod summary;
 mod tally;
 mod verdict;
 
-#[cfg(feature = "csv")]
+#[cfg(any(feature = "csv", feature = "plot"))]
 pub(crate) use derived::matching;
 pub use histogram::Histogram;
 pub(crate) use moments::Running;

@@ -197,6 +197,11 @@ impl Moments {
         &self.parameters
     }
 
+    /// The moments of the parameter with this name.
+    pub fn get(&self, name: &str) -> Option<&ParameterMoments> {
+        self.parameters.iter().find(|parameter| parameter.name == name)
+    }
+
     /// The counts of all chains together.
     pub fn tally(&self) -> &Tally {
         &self.tally
@@ -208,6 +213,14 @@ impl Index<usize> for Moments {
 
     fn index(&self, position: usize) -> &ParameterMoments {
         &self.parameters[position]
+    }
+}
+
+impl Index<&str> for Moments {
+    type Output = ParameterMoments;
+
+    fn index(&self, name: &str) -> &ParameterMoments {
+        self.get(name).unwrap_or_else(|| panic!("no parameter is named {name:?}"))
     }
 }
 

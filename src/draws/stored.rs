@@ -35,7 +35,11 @@ impl Draws {
         if values.is_empty() {
             return Err(Error::Empty { what: "the array of draws" });
         }
-        if let Some((index, &value)) = values.indexed_iter().find(|(_, value)| !value.is_finite()) {
+        // The search with indices is the slower, so it is left for a failure.
+        if !values.fold(true, |are_finite, value| are_finite & value.is_finite())
+            && let Some((index, &value)) =
+                values.indexed_iter().find(|(_, value)| !value.is_finite())
+        {
             let place = Place::Index("the draws", <[usize; 3]>::from(index).to_vec());
             return Err(Error::InvalidValue { place, value, expected: "finite" });
         }

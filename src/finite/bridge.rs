@@ -8,6 +8,7 @@ use ndarray::{Array2, ArrayD, ArrayRef, ArrayViewMutD, Axis, Dimension, Zip};
 use super::balance::for_each_pair;
 use super::chain::MarkovChain;
 use super::check;
+use super::derived::{assemble, room};
 use super::matrix::TransitionMatrix;
 use crate::error::{Error, Place, Result};
 use crate::linalg::{scalar::Scalar, wide::Wide};
@@ -46,7 +47,7 @@ impl MarkovChain {
             // Each pair has its own acceptance, so the rows no longer share a jump.
             return Self::metropolis_hastings(&Self::from_rows(proposal.to_array()?)?, target);
         }
-        let mut moves = Vec::with_capacity(proposal.weights().entries);
+        let mut moves = room(proposal.weights())?;
         let mut staying = vec![0.0; target.len()];
         let ControlFlow::Continue(()) = for_each_pair(proposal.weights(), |i, j, forth, back| {
             let mut accepted = Wide::from(forth);
@@ -55,24 +56,11 @@ impl MarkovChain {
                 accepted = if balancing < accepted { balancing } else { accepted };
             }
             staying[i] += forth - accepted.to_f64();
-            moves.extend((accepted > Wide::ZERO).then_some((i, j, accepted)));
+            moves.extend((accepted > Wide::ZERO).then_some((i as u32, j as u32, accepted)));
             ControlFlow::<Infallible>::Continue(())
         })?;
-        moves.extend(staying.into_iter().enumerate().map(|(i, stay)| (i, i, stay.into())));
-
-        // A target that falls to the smallest f64 needs headroom, or its rarest moves would vanish.
-        let is_lost = |weight: Wide| Wide::ZERO < weight && weight < f64::MIN_POSITIVE.into();
-        let headroom = if moves.iter().any(|entry| is_lost(entry.2)) { 100 } else { 0 };
-        let scale = Wide::from(2.0_f64.powi(headroom));
-        if let Some(&(_, j, _)) = moves.iter().find(|entry| is_lost(entry.2 * scale)) {
-            return Err(Error::InvalidValue {
-                place: Place::Entry("the target", j),
-                value: target[j],
-                expected: "zero, or near enough to its neighbours for a probability above 1e-337",
-            });
-        }
-        let moves = moves.into_iter().map(|(i, j, weight)| (i, j, (weight * scale).to_f64()));
-        Self::from_transition_weights(target.len(), moves)
+        moves.extend((0..).zip(staying).map(|(i, stay)| (i, i, stay.into())));
+        assemble(proposal.weights(), target.len(), moves)
     }
 
     /// One sweep of a Gibbs sampler on a `joint` table of weights, which has an axis for each

@@ -163,6 +163,10 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     pub fn to_array(&self) -> Result<Array2<f64>> {
         let (states, weights) = (self.states(), self.weights());
         memory::check("a dense matrix", 8.0 * (states as f64).powi(2))?;
+        if let Some(dense) = weights.dense() {
+            let chance = |(from, to)| dense[from * states + to] / weights.totals[from];
+            return Ok(Array2::from_shape_fn((states, states), chance));
+        }
         let mut array = Array2::zeros((states, states));
         for (from, mut row) in array.rows_mut().into_iter().enumerate() {
             weights.for_each_probability(from, |to, probability| row[to] += probability);

@@ -55,14 +55,8 @@ pub(crate) fn weights(what: &'static str, values: &[f64]) -> Result<()> {
 /// Checks that there is a finite value for each of `states`, and returns the largest in size.
 pub(crate) fn values(what: &'static str, values: &[f64], states: usize) -> Result<f64> {
     Error::check_length(what, states, values.len())?;
-    match values.iter().position(|value| !value.is_finite()) {
-        Some(index) => Err(Error::InvalidValue {
-            place: Place::Entry(what, index),
-            value: values[index],
-            expected: "finite",
-        }),
-        None => Ok(values.iter().fold(0.0, |largest, value| value.abs().max(largest))),
-    }
+    Error::check_finite(values, |index| Place::Entry(what, index))?;
+    Ok(values.iter().fold(0.0, |largest, value| value.abs().max(largest)))
 }
 
 /// Checks one transition among `states`.

@@ -61,8 +61,8 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`], [`Error::InvalidValue`] when a group's number is skipped, and
-    /// [`Error::Undetermined`], naming two states that differ, when the chain is not lumpable.
+    /// [`Error::LengthMismatch`], [`Error::InvalidCount`] when a group's number is skipped, and
+    /// [`Error::NotLumpable`], which names two states that differ.
     /// [`aggregated`](Self::aggregated) takes any groups.
     pub fn lumped(&self, groups: &[usize]) -> Result<MarkovChain> {
         Grouping::new(self.weights(), groups)?.lumped()
@@ -82,14 +82,14 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     }
 }
 
-fn room(weights: Weights<'_>) -> Result<Chances> {
+pub(super) fn room(weights: Weights<'_>) -> Result<Chances> {
     let entries = weights.entries + weights.nodes();
     memory::check("the new chain", 56.0 * entries as f64)?;
     Ok(memory::reserved(entries))
 }
 
 /// The chain with these chances, stored as the `old` one is.
-fn assemble(old: Weights<'_>, states: usize, chances: Chances) -> Result<MarkovChain> {
+pub(super) fn assemble(old: Weights<'_>, states: usize, chances: Chances) -> Result<MarkovChain> {
     // Rows may sum to as much as 1e31, which leaves room for smaller chances.
     let is_lost = |weight: Wide| Wide::ZERO < weight && weight < f64::MIN_POSITIVE.into();
     let headroom = if chances.iter().any(|entry| is_lost(entry.2)) { 100 } else { 0 };

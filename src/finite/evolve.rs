@@ -6,8 +6,8 @@ use super::matrix::TransitionMatrix;
 use super::probabilities::{Guarantee, Probabilities};
 use super::weights::Weights;
 use crate::error::{Error, Result};
-use crate::linalg::product::square;
-use crate::linalg::vector::{add_scaled, normalise};
+use crate::linalg::powers::chances_times;
+use crate::linalg::vector::normalise;
 use crate::memory;
 
 /// The most states for which the powers of a sparse matrix may be formed: two arrays of 32 MiB.
@@ -98,23 +98,14 @@ impl<M: TransitionMatrix> MarkovChain<M> {
 
 fn apply_power(mut power: Vec<f64>, mut steps: u64, distribution: &mut Vec<f64>) {
     let states = distribution.len();
-    let mut squared = vec![0.0; power.len()];
-    loop {
+    while steps > 0 {
         if steps % 2 == 1 {
-            let mut next = vec![0.0; states];
-            for (row, &mass) in power.chunks_exact(states).zip(distribution.iter()) {
-                add_scaled(&mut next, mass, row);
-            }
-            normalise(&mut next);
-            *distribution = next;
+            *distribution = chances_times(distribution, &power, states, 0.0);
         }
         steps /= 2;
-        if steps == 0 {
-            return;
+        if steps > 0 {
+            power = chances_times(&power, &power, states, 0.0);
         }
-        square(&power, states, &mut squared);
-        squared.chunks_exact_mut(states).for_each(normalise);
-        std::mem::swap(&mut power, &mut squared);
     }
 }
 

@@ -37,6 +37,17 @@ impl Guarantee {
     }
 }
 
+impl fmt::Display for Guarantee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Entrywise => f.write_str("every entry is right but for rounding"),
+            Self::L1(bound) => write!(f, "the errors add up to at most {bound:.1e}"),
+            Self::Relative(bound) => write!(f, "each error is at most {bound:.1e} of its entry"),
+            Self::Absolute(bound) => write!(f, "each error is at most {bound:.1e}"),
+        }
+    }
+}
+
 /// A probability for each state. It reads as a slice: index it, iterate over it, take its `len()`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probabilities {

@@ -58,8 +58,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// As [`stationary`](Self::stationary) for each class, and [`Error::TooLarge`] when n numbers
     /// for each cannot fit in memory.
     pub fn stationary_distributions(&self) -> Result<Vec<Probabilities>> {
-        let (solver, mut all) = (Solver::new(), Vec::new());
-        let watch = Watch::new(&solver, self.states(), TOLERANCE)?;
+        let (watch, mut all) = (Watch::plain(TOLERANCE), Vec::new());
         for_each_equilibrium(self.weights(), &watch, Expect::AVectorEach, |class, found| {
             all.push(probabilities(class, found));
         })?;
@@ -83,8 +82,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
         &self,
         mut visit: impl FnMut(Subchain<'_>, Vec<f64>, Guarantee),
     ) -> Result<()> {
-        let solver = Solver::new();
-        let watch = Watch::new(&solver, self.states(), TOLERANCE)?;
+        let watch = Watch::plain(TOLERANCE);
         for_each_equilibrium(self.weights(), &watch, Expect::Any, |class, found| {
             visit(class, found.masses.into_plain(), found.guarantee);
         })

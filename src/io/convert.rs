@@ -5,8 +5,9 @@ use std::fmt::Display;
 use hashbrown::HashMap;
 use ndarray::Array2;
 
-use super::flaw::{Flaw, shown};
+use super::flaw::{FileFlaw, shown};
 use super::label::Labels;
+use super::transitions::Claim;
 use super::{Transitions, disk};
 use crate::error::{Error, Place, Result};
 use crate::finite::named::Numbered;
@@ -16,14 +17,14 @@ use crate::memory;
 impl Transitions {
     /// The chain for probabilities, percentages, counts or other weights: each row is divided by
     /// its sum, and [`rescaling`](Self::rescaling) tells how far. A table gives a dense chain, and a
-    /// list a sparse one.
+    /// list a sparse one, in time linear in that.
     ///
     /// # Errors
     ///
     /// [`Error::BadFile`] for a negative number, and where the columns sum to 1 or 100 while the
     /// rows do not. [`Error::NeverLeft`] for a row of zeros, and those of
     /// [`MarkovChain::from_transition_weights`].
-    pub fn chain(&self) -> Result<Named<String>> {
+    pub fn to_chain(&self) -> Result<Named<String>> {
         let (states, sums) = (self.states(), self.row_sums());
         self.located(self.check_signs().and_then(|()| self.check_orientation(&sums)))?;
         let mut never_left = (0..states).filter(|&state| sums[state] == 0.0);
@@ -43,9 +44,10 @@ impl Transitions {
     ///
     /// # Errors
     ///
-    /// [`Error::BadFile`] for a negative number, and those of [`PageRank::from_weighted_edges`].
-    pub fn page_rank(&self) -> Result<Named<String, PageRank>> {
-        self.located(self.check_signs())?;
+    /// [`Error::BadFile`] for a negative number or a table that says that it is by columns, and those
+    /// of [`PageRank::from_weighted_edges`].
+    pub fn to_page_rank(&self) -> Result<Named<String, PageRank>> {
+        self.located(self.check_signs().and_then(|()| self.check_claim()))?;
         self.named(if self.weights.is_empty() {
             PageRank::from_edges(self.states(), self.entries().map(|(from, to, _)| (from, to)))
         } else {
@@ -53,7 +55,7 @@ impl Transitions {
         })
     }
 
-    fn to_array(&self) -> Result<Array2<f64>> {
+    pub(super) fn to_array(&self) -> Result<Array2<f64>> {
         memory::check("a dense matrix", 8.0 * (self.states() as f64).powi(2))?;
         let mut array = Array2::zeros((self.states(), self.states()));
         self.entries().for_each(|(from, to, weight)| array[[from, to]] += weight);
@@ -67,7 +69,7 @@ impl Transitions {
         let (state, weight) = (self.ends[entry][0] as usize, self.weights[entry]);
         let label = shown(&self.labels.get(state));
         let detail = format!("{weight} from {label} to itself is negative, as only a rate may be");
-        Err(Flaw::Number.at(self.lines.get(state).copied(), detail))
+        Err(FileFlaw::Number.at(self.lines.get(state).copied(), detail))
     }
 
     pub(super) fn located(&self, outcome: Result<()>) -> Result<()> {
@@ -97,7 +99,8 @@ impl Transitions {
 /// A chain that can be written to a file.
 pub trait ToTransitions {
     /// Its labels and its numbers as they were given, so that nothing is rounded: a chain made from
-    /// counts gives counts, which [`Transitions::normalised`] turns into probabilities.
+    /// counts gives counts, which [`Transitions::normalised`] turns into probabilities. A jump that
+    /// rows share is written out in each, as probabilities.
     ///
     /// # Errors
     ///
@@ -110,11 +113,8 @@ impl<M: TransitionMatrix> ToTransitions for MarkovChain<M> {
     fn to_transitions(&self) -> Result<Transitions> {
         let mut all = Transitions::between(self.states());
         self.for_each_weight(&mut |from, to, weight| all.push(from, to, weight))?;
-        // Counts whose columns happen to sum to 100 would be refused. Doubling them is exact.
-        if all.check_orientation(&all.row_sums()).is_err() {
-            all.weights.iter_mut().for_each(|weight| *weight *= 2.0);
-        }
-        Ok(Transitions { is_dense: self.is_stored_densely(), ..all })
+        let claim = all.check_orientation(&all.row_sums()).is_err().then_some(Claim::Rows);
+        Ok(Transitions { is_dense: self.is_stored_densely(), claim, ..all })
     }
 }
 

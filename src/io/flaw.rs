@@ -5,7 +5,7 @@ use crate::error::Error;
 /// The kind of fault in an [`Error::BadFile`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Flaw {
+pub enum FileFlaw {
     /// The file is not UTF-8 text.
     Encoding,
     /// The file is in another format, or in a kind of this one that holds no chain.
@@ -24,7 +24,7 @@ pub enum Flaw {
     Orientation,
 }
 
-impl Flaw {
+impl FileFlaw {
     #[cold]
     pub(super) fn at(self, line: impl Into<Option<usize>>, detail: impl Into<String>) -> Error {
         Error::BadFile { path: None, line: line.into(), flaw: self, detail: detail.into() }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::Transitions;
+use super::label::is_unprintable;
 use super::number::rounded;
 
 pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()> {
@@ -28,7 +29,7 @@ fn escaped(label: &str) -> String {
             '&' => text.push_str("&amp;"),
             '\n' | '\r' => text.push_str("\\n"),
             // These would end the string early, or make the SVG invalid.
-            _ if letter.is_control() => {
+            _ if is_unprintable(letter) => {
                 text.extend(['\\'].into_iter().chain(letter.escape_default()))
             }
             _ => text.push(letter),

@@ -59,7 +59,7 @@ fn needs_guard(label: &str) -> bool {
     let is_numeric = |letter: char| letter.is_ascii_digit() || ".,-+/:%eE ".contains(letter);
     let is_number_or_date =
         label.contains(|letter: char| letter.is_ascii_digit()) && label.chars().all(is_numeric);
-    label.starts_with(['=', '+', '-', '@', '\'', '#', '%', '−', '–', '—'])
+    label.starts_with(['=', '+', '-', '@', '\'', '#', '%', '−', '–', '—', '\u{feff}'])
         || label.trim() != label
         || (is_number_or_date && id(label).is_none())
         || is_one_of(label, &["true", "false"])
@@ -81,4 +81,9 @@ pub(super) fn guarded(label: &str, always: bool) -> String {
 pub(super) fn unguarded(cell: &str) -> &str {
     let Some(rest) = cell.strip_prefix('\'') else { return cell };
     rest.strip_suffix('\'').unwrap_or(if needs_guard(rest) { rest } else { cell })
+}
+
+/// Whether a character must be spelt out in a picture, since XML forbids it or it breaks the line.
+pub(crate) fn is_unprintable(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{FFFE}' | '\u{FFFF}')
 }

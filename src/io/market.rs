@@ -3,11 +3,15 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::flaw::{Flaw, shown};
+use rayon::prelude::*;
+
+use super::flaw::{FileFlaw, shown};
 use super::label::{Labels, is_one_of};
 use super::number::{self, Exact};
-use super::{Transitions, disk};
+use super::transitions::{BY_ROWS, Claim, Entries};
+use super::{Transitions, disk, edges};
 use crate::error::Result;
+use crate::memory;
 
 const BANNER: &str = "%%MatrixMarket";
 
@@ -19,7 +23,8 @@ const STATES_FOR_FREE: usize = 1 << 20;
 const STATES_PER_ENTRY: usize = 16;
 
 /// Reads a square matrix in Matrix Market format: `coordinate` or `array`; `real`, `integer` or
-/// `pattern`; `general` or `symmetric`. The labels are the file's indices, from 1.
+/// `pattern`; `general` or `symmetric`. The labels are the file's indices, from 1. It takes linear
+/// time, and plain entries are read on threads.
 ///
 /// # Errors
 ///
@@ -27,7 +32,7 @@ const STATES_PER_ENTRY: usize = 16;
 /// [`BadFile`](crate::Error::BadFile), also for a header that claims more entries than follow, or
 /// over 2²⁰ states and 16 for each entry. Nothing is allocated on a header's word.
 pub fn read_matrix_market(path: impl AsRef<Path>) -> Result<Transitions> {
-    disk::read(path.as_ref(), parse_matrix_market)
+    disk::read(path.as_ref(), parse_matrix_market, edges::MEMORY_PER_BYTE)
 }
 
 /// As [`read_matrix_market`], from text.
@@ -41,81 +46,48 @@ pub fn parse_matrix_market(text: &str) -> Result<Transitions> {
     let mut lines = lines.filter(|(_, line)| !line.is_empty());
     let kind = Kind::of(lines.next().unwrap_or((1, "")))?;
     let comments = lines.clone().take_while(|(_, line)| line.starts_with('%'));
+    let claim = comments
+        .clone()
+        .any(|(_, line)| line.strip_prefix('%') == Some(BY_ROWS))
+        .then_some(Claim::Rows);
     let labels = comments.filter_map(|(_, line)| line.strip_prefix(LABEL)?.strip_suffix('"'));
     let labels: Vec<String> = labels.map(unescaped).collect();
 
     let mut lines = lines.filter(|(_, line)| !line.starts_with('%'));
-    let (size_line, size) = lines.next().ok_or(Flaw::Shape.at(None, "no size is given"))?;
+    let (size_line, size) = lines.next().ok_or(FileFlaw::Shape.at(None, "no size is given"))?;
     let (states, promised) = kind.size(size_line, size, text.len())?;
-    let mut seen = hashbrown::HashSet::new();
+    let mut seen = hashbrown::HashSet::with_capacity(labels.len());
     if let Some(label) = labels.iter().find(|label| !seen.insert(label.as_str())) {
-        return Err(Flaw::Label.at(size_line, format!("two states are labelled {}", shown(label))));
+        return Err(
+            FileFlaw::Label.at(size_line, format!("two states are labelled {}", shown(label)))
+        );
     }
     drop(seen);
     let labels = match labels.len() {
         0 => Labels::Counted { first: 1, states },
         count if count == states => Labels::Text(labels),
         count => {
-            return Err(Flaw::Label.at(size_line, format!("{states} states have {count} labels")));
+            return Err(
+                FileFlaw::Label.at(size_line, format!("{states} states have {count} labels"))
+            );
         }
     };
     let mut all = Transitions::new(labels, Vec::new(), Vec::new());
-    // An array goes down each column, from the diagonal if it is symmetric.
-    let top = |to: usize| if kind.is_symmetric { to } else { 0 };
-    let mut cells = (0..states).flat_map(|to| (top(to)..states).map(move |from| (from, to)));
-    let (mut found, mut is_lower, mut fields) = (0, None, Vec::new());
-    for (line, text) in lines {
-        found += 1;
-        if found > promised {
-            let detail = format!("line {size_line} promises only {promised} entries");
-            return Err(Flaw::Size.at(line, detail));
-        }
-        fields.clear();
-        fields.extend(text.split_ascii_whitespace().take(4));
-        let index =
-            |field: &str| match field.parse::<usize>() {
-                Ok(index) if (1..=states).contains(&index) => Ok(index - 1),
-                _ => Err(Flaw::Label
-                    .at(line, format!("{} is no index from 1 to {states}", shown(field)))),
-            };
-        let ((from, to), value) = match (&fields[..], kind.is_array, kind.is_pattern) {
-            (&[value], true, _) => (cells.next().unwrap_or_default(), value),
-            (&[from, to], false, true) => ((index(from)?, index(to)?), "1"),
-            (&[from, to, value], false, false) => ((index(from)?, index(to)?), value),
-            _ => {
-                return Err(
-                    Flaw::Shape.at(line, format!("{} is not {}", shown(text), kind.entry()))
-                );
-            }
-        };
-        if value.contains([',', '%']) {
-            let detail = format!("{} is not a plain number like 1234.5", shown(value));
-            return Err(Flaw::Number.at(line, detail));
-        }
-        if kind.is_symmetric && from != to && *is_lower.get_or_insert(from > to) != (from > to) {
-            let detail = "a symmetric matrix lists one triangle; if both are here, call it general";
-            return Err(Flaw::Ambiguous.at(line, detail));
-        }
-        match number::entry(value, line, from == to)? {
-            0.0 => {}
-            _ if kind.is_pattern => all.ends.push([from as u32, to as u32]),
-            weight => all.push(from, to, weight),
-        }
-    }
-    if found < promised {
-        let detail = format!("{promised} entries are promised, but the file ends after {found}");
-        return Err(Flaw::Size.at(size_line, detail));
+    let after_size = size.as_ptr().addr() + size.len() - text.as_ptr().addr();
+    match kind.read_plain(&text[after_size..], states, promised) {
+        Some(entries) => (all.ends, all.weights) = entries,
+        None => kind.read(lines, (size_line, promised), &mut all)?,
     }
     if kind.is_symmetric {
         all.mirror();
     }
-    Ok(Transitions { is_dense: kind.is_array, ..all })
+    Ok(Transitions { is_dense: kind.is_array, claim, ..all })
 }
 
 /// Refuses Matrix Market text, whose line of sizes another reader would take for data.
 pub(super) fn refuse(text: &str, expected: &str) -> Result<()> {
     if text.trim_start().get(..BANNER.len()).is_some_and(|start| is_one_of(start, &[BANNER])) {
-        return Err(Flaw::Format.at(1, format!("this is a Matrix Market file, not {expected}")));
+        return Err(FileFlaw::Format.at(1, format!("this is a Matrix Market file, not {expected}")));
     }
     Ok(())
 }
@@ -133,7 +105,8 @@ impl Kind {
             let word = words.next().unwrap_or("");
             allowed.iter().position(|allowed| word.eq_ignore_ascii_case(allowed)).ok_or_else(|| {
                 let (word, allowed) = (shown(word), allowed.join(" or "));
-                Flaw::Format.at(line, format!("the banner has {word}, where {allowed} is needed"))
+                FileFlaw::Format
+                    .at(line, format!("the banner has {word}, where {allowed} is needed"))
             })
         };
         next(&[BANNER])?;
@@ -142,6 +115,95 @@ impl Kind {
         let fields = ["real", "double", "integer", "pattern"];
         let is_pattern = next(&fields[..if is_array { 3 } else { 4 }])? == 3;
         Ok(Self { is_array, is_pattern, is_symmetric: next(&["general", "symmetric"])? == 1 })
+    }
+
+    /// The cells of an array, which goes down each column, from the diagonal if it is symmetric.
+    fn cells(&self, states: usize) -> impl Iterator<Item = (usize, usize)> {
+        let top = |to: usize| if self.is_symmetric { to } else { 0 };
+        (0..states).flat_map(move |to| (top(to)..states).map(move |from| (from, to)))
+    }
+
+    /// Reads on threads. Anything unusual gives `None`, and is for [`read`](Self::read).
+    fn read_plain(&self, text: &str, states: usize, promised: usize) -> Option<Entries> {
+        if self.is_array {
+            let lines = text.par_lines().map(str::trim_ascii).filter(|line| !line.is_empty());
+            // A failure is NaN, since collecting options is the slower.
+            let weight = |line: &str| {
+                number::plain_weight(line.as_bytes())
+                    .filter(|&(_, length)| length == line.len())
+                    .map_or(f64::NAN, |(weight, _)| weight)
+            };
+            let weights: Vec<f64> = lines.map(weight).collect();
+            (weights.len() == promised && !weights.iter().any(|weight| weight.is_nan()))
+                .then_some(())?;
+            let mut entries = (memory::reserved(promised), memory::reserved(promised));
+            let cells = self.cells(states).map(|(from, to)| [from as u32, to as u32]);
+            entries.extend(cells.zip(weights).filter(|&(_, weight)| weight > 0.0));
+            return Some(entries);
+        }
+        let (mut ends, weights) = edges::between_blanks(text, !self.is_pattern)?;
+        ends.as_flattened_mut().iter_mut().for_each(|index| *index = index.wrapping_sub(1));
+        let fits = |&[from, to]: &[u32; 2]| {
+            (from.max(to) as usize) < states && (from >= to || !self.is_symmetric)
+        };
+        (ends.len() == promised && ends.iter().all(fits) && !weights.contains(&0.0))
+            .then_some((ends, weights))
+    }
+
+    /// Reads the entries that were `promised` on `size_line`, or says what is wrong with them.
+    fn read<'a>(
+        &self,
+        lines: impl Iterator<Item = (usize, &'a str)>,
+        (size_line, promised): (usize, usize),
+        all: &mut Transitions,
+    ) -> Result<()> {
+        let states = all.states();
+        let mut cells = self.cells(states);
+        let (mut found, mut is_lower, mut fields) = (0, None, Vec::new());
+        for (line, text) in lines {
+            found += 1;
+            if found > promised {
+                let detail = format!("line {size_line} promises only {promised} entries");
+                return Err(FileFlaw::Size.at(line, detail));
+            }
+            fields.clear();
+            fields.extend(text.split_ascii_whitespace().take(4));
+            let index = |field: &str| match field.parse::<usize>() {
+                Ok(index) if (1..=states).contains(&index) => Ok(index - 1),
+                _ => Err(FileFlaw::Label
+                    .at(line, format!("{} is no index from 1 to {states}", shown(field)))),
+            };
+            let ((from, to), value) = match (&fields[..], self.is_array, self.is_pattern) {
+                (&[value], true, _) => (cells.next().unwrap_or_default(), value),
+                (&[from, to], false, true) => ((index(from)?, index(to)?), "1"),
+                (&[from, to, value], false, false) => ((index(from)?, index(to)?), value),
+                _ => {
+                    return Err(FileFlaw::Shape
+                        .at(line, format!("{} is not {}", shown(text), self.entry())));
+                }
+            };
+            if value.bytes().any(|byte| matches!(byte, b',' | b'%')) {
+                let detail = format!("{} is not a plain number like 1234.5", shown(value));
+                return Err(FileFlaw::Number.at(line, detail));
+            }
+            if self.is_symmetric && from != to && *is_lower.get_or_insert(from > to) != (from > to)
+            {
+                let detail =
+                    "a symmetric matrix lists one triangle; if both are here, call it general";
+                return Err(FileFlaw::Ambiguous.at(line, detail));
+            }
+            match number::entry(value, line, from == to)? {
+                0.0 => {}
+                _ if self.is_pattern => all.ends.push([from as u32, to as u32]),
+                weight => all.push(from, to, weight),
+            }
+        }
+        if found < promised {
+            let detail =
+                format!("{promised} entries are promised, but the file ends after {found}");
+            return Err(FileFlaw::Size.at(size_line, detail));
+        }
+        Ok(())
     }
 
     fn entry(&self) -> &'static str {
@@ -164,13 +226,13 @@ impl Kind {
             (Some(&[rows, columns]), true) => (rows, columns, rows.saturating_mul(rows)),
             (_, is_array) => {
                 let form = if is_array { "rows columns" } else { "rows columns entries" };
-                return Err(Flaw::Size.at(line, format!("{} is not `{form}`", shown(text))));
+                return Err(FileFlaw::Size.at(line, format!("{} is not `{form}`", shown(text))));
             }
         };
         if rows != columns || rows == 0 {
             let detail =
                 format!("the matrix is {rows} by {columns}; it must be square, and not empty");
-            return Err(Flaw::Shape.at(line, detail));
+            return Err(FileFlaw::Shape.at(line, detail));
         }
         let most =
             entries.saturating_mul(STATES_PER_ENTRY).clamp(STATES_FOR_FREE, u32::MAX as usize);
@@ -178,7 +240,7 @@ impl Kind {
             let detail = format!(
                 "{rows} states and {entries} entries are too large a size for a file of {bytes} bytes"
             );
-            return Err(Flaw::Size.at(line, detail));
+            return Err(FileFlaw::Size.at(line, detail));
         }
         Ok((rows, entries))
     }
@@ -187,6 +249,9 @@ impl Kind {
 pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()> {
     let (states, layout) = (all.states(), if all.is_dense { "array" } else { "coordinate" });
     writeln!(output, "{BANNER} matrix {layout} real general")?;
+    if all.claim == Some(Claim::Rows) {
+        writeln!(output, "%{BY_ROWS}")?;
+    }
     if !matches!(all.labels, Labels::Counted { .. }) {
         for label in all.labels() {
             let label = label.replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r");
@@ -195,18 +260,21 @@ pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()>
     }
     if all.is_dense {
         writeln!(output, "{states} {states}")?;
-        let transposed = all.entries().map(|(from, to, weight)| (to, from, weight));
-        return Transitions::for_each_row(transposed, states, |_, column| {
-            column.iter().try_for_each(|&weight| writeln!(output, "{}", Exact(weight)))
+        let array = all.to_array().map_err(io::Error::other)?;
+        return disk::write_lines(output, array.len(), |cell, line| {
+            line.push_str(
+                Exact(array[[cell % states, cell / states]]).spelt(&mut zmij::Buffer::new()),
+            );
         });
     }
     writeln!(output, "{states} {states} {}", all.ends.len())?;
-    all.entries().try_for_each(|(from, to, weight)| {
-        writeln!(output, "{} {} {}", from + 1, to + 1, Exact(weight))
-    })
+    all.write_entries(&(1..=states).map(|index| index.to_string()).collect::<Vec<_>>(), " ", output)
 }
 
 fn unescaped(label: &str) -> String {
+    if !label.contains('\\') {
+        return label.to_owned();
+    }
     let parts = label.split("\\\\").map(|part| part.replace("\\n", "\n").replace("\\r", "\r"));
     parts.collect::<Vec<_>>().join("\\")
 }

@@ -26,7 +26,9 @@ pub(crate) use disk::remove_drafts;
 #[cfg(any(feature = "npy", feature = "plot", feature = "serde"))]
 pub(crate) use disk::replace;
 pub use edges::{parse_edges, read_edges};
-pub use flaw::Flaw;
+pub use flaw::FileFlaw;
+#[cfg(feature = "plot")]
+pub(crate) use label::is_unprintable;
 pub use market::{parse_matrix_market, read_matrix_market};
 #[cfg(feature = "serde")]
 pub(crate) use serial::Version;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::flaw::{Flaw, shown};
+use super::flaw::{FileFlaw, shown};
 use crate::error::Result;
 
 /// The finite value of a trimmed cell, with a comma taken as the decimal mark.
@@ -19,8 +19,16 @@ pub(super) fn value(cell: &str) -> Option<f64> {
     })
 }
 
+/// The weight that `text` starts with, and its length, if a program could have written it.
+#[inline(always)]
+pub(super) fn plain_weight(text: &[u8]) -> Option<(f64, usize)> {
+    let (weight, length): (f64, _) = fast_float2::parse_partial(text).ok()?;
+    let is_valid = weight > 0.0 || (weight == 0.0 && spells_zero(&text[..length]));
+    (is_valid && weight.is_finite()).then_some((weight, length))
+}
+
 /// Whether a number's digits, before any exponent, are all zero.
-pub(super) fn spells_zero(cell: &[u8]) -> bool {
+fn spells_zero(cell: &[u8]) -> bool {
     let mut digits = cell.iter().take_while(|byte| !matches!(byte, b'e' | b'E'));
     !digits.any(|byte| matches!(byte, b'1'..=b'9'))
 }
@@ -34,7 +42,7 @@ pub(super) fn entry(cell: &str, line: usize, on_diagonal: bool) -> Result<f64> {
         Some(value) if value < 0.0 && !on_diagonal => "is negative",
         Some(value) => return Ok(value),
     };
-    Err(Flaw::Number.at(line, format!("{} {problem}", shown(cell))))
+    Err(FileFlaw::Number.at(line, format!("{} {problem}", shown(cell))))
 }
 
 /// The first line and cell with each way of writing a number, to tell whether they agree.
@@ -88,7 +96,7 @@ impl Spellings {
                 let (first, second) = (shown(first), shown(second));
                 let detail =
                     format!("{second} is written unlike {first} on line {earlier}; {advice}");
-                return Err(Flaw::Ambiguous.at(*line, detail));
+                return Err(FileFlaw::Ambiguous.at(*line, detail));
             }
         }
         // Semicolons are the custom where a point groups thousands.
@@ -98,20 +106,25 @@ impl Spellings {
         };
         let whole = cell.replace(['.', ','], "");
         let detail = format!("{cell:?} may be a decimal or thousands; write {cell}0 or {whole}");
-        Err(Flaw::Ambiguous.at(*line, detail))
+        Err(FileFlaw::Ambiguous.at(*line, detail))
     }
 }
 
 /// Prints the fewest digits that read back as the same number.
+#[derive(Clone, Copy)]
 pub(super) struct Exact(pub f64);
+
+impl Exact {
+    #[inline]
+    pub fn spelt(self, room: &mut zmij::Buffer) -> &str {
+        let text = room.format(self.0);
+        text.strip_suffix(".0").unwrap_or(text)
+    }
+}
 
 impl fmt::Display for Exact {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 == 0.0 || (1e-5..1e16).contains(&self.0.abs()) {
-            write!(f, "{}", self.0)
-        } else {
-            write!(f, "{:e}", self.0)
-        }
+        f.write_str(self.spelt(&mut zmij::Buffer::new()))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Files of chains in continuous time.
 
-use super::flaw::{Flaw, shown};
+use super::flaw::{FileFlaw, shown};
 use super::number::rounded;
 use super::{ToTransitions, Transitions};
 use crate::error::Result;
@@ -16,11 +16,11 @@ impl Transitions {
     /// # Errors
     ///
     /// [`BadFile`](crate::Error::BadFile) for a generator with a row that is more than 2% out, or
-    /// whose columns fit better, and those of [`ContinuousChain::from_rates`].
-    pub fn rates(&self) -> Result<Named<String, ContinuousChain>> {
-        if self.weights.iter().any(|&weight| weight < 0.0) {
-            self.located(self.check_generator())?;
-        }
+    /// whose columns fit better; for other rates that say that they are by columns; and those of
+    /// [`ContinuousChain::from_rates`].
+    pub fn to_continuous_chain(&self) -> Result<Named<String, ContinuousChain>> {
+        let is_generator = self.weights.iter().any(|&weight| weight < 0.0);
+        self.located(if is_generator { self.check_generator() } else { self.check_claim() })?;
         let moves = self.entries().filter(|(from, to, _)| from != to);
         self.named(ContinuousChain::from_rates(self.states(), moves))
     }
@@ -37,11 +37,11 @@ impl Transitions {
         let sums = self.row_sums();
         let ((state, by_rows), (_, by_columns)) = (worst(&sums), worst(&self.column_sums()));
         let (flaw, advice) = if by_columns <= ROUNDING && by_rows > 2.0 * by_columns + 1e-6 {
-            (Flaw::Orientation, "the columns do, so read it transposed")
+            (FileFlaw::Orientation, "the columns do, so read it transposed")
         } else if by_rows <= ROUNDING {
             return Ok(());
         } else {
-            (Flaw::Number, "correct it, or put zeros on the diagonal")
+            (FileFlaw::Number, "correct it, or put zeros on the diagonal")
         };
         let (label, sum) = (shown(&self.labels.get(state)), rounded(sums[state], 7));
         let detail = format!("row {label} of this generator sums to {sum}, not 0; {advice}");

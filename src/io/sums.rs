@@ -3,9 +3,12 @@
 use std::fmt;
 
 use super::Transitions;
-use super::flaw::{Flaw, shown};
+use super::flaw::{FileFlaw, shown};
 use super::number::rounded;
+use super::transitions::Claim;
 use crate::error::Result;
+
+const ADVICE: &str = "if a column holds the moves out of a state, read the table transposed";
 
 /// How far the rows are from summing to one. It prints as a sentence for a user.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,7 +62,7 @@ impl fmt::Display for Rescaling {
 }
 
 impl Transitions {
-    /// How far [`chain`](Self::chain) rescales the rows.
+    /// How far [`to_chain`](Self::to_chain) rescales the rows.
     pub fn rescaling(&self) -> Rescaling {
         Rescaling::of(&self.row_sums())
     }
@@ -87,16 +90,23 @@ impl Transitions {
         sums
     }
 
+    /// Refuses a table that says that it is by columns, unless its rows are plainly distributions.
+    pub(super) fn check_claim(&self) -> Result<()> {
+        if self.claim == Some(Claim::Columns) && self.rescaling().unit.is_none() {
+            let detail = format!(
+                "the labels put `to` on the rows and `from` on the columns; {ADVICE}, or else clear them"
+            );
+            return Err(FileFlaw::Orientation.at(None, detail));
+        }
+        Ok(())
+    }
+
     /// Refuses numbers whose columns look more like distributions than their `rows` do.
     pub(super) fn check_orientation(&self, rows: &[f64]) -> Result<()> {
-        const ADVICE: &str =
-            "if a column holds the moves out of a state, read the table transposed";
+        self.check_claim()?;
         let by_rows = Rescaling::of(rows);
-        if self.claims_columns && by_rows.unit.is_none() {
-            let detail = format!("the corner puts `to` before `from`; {ADVICE}, or else clear it");
-            return Err(Flaw::Orientation.at(None, detail));
-        }
-        if self.weights.is_empty() || by_rows.gap().is_some_and(|gap| gap <= 2e-6) {
+        let is_settled = self.claim == Some(Claim::Rows) || self.weights.is_empty();
+        if is_settled || by_rows.gap().is_some_and(|gap| gap <= 2e-6) {
             return Ok(());
         }
         let by_columns = Rescaling::of(&self.column_sums());
@@ -110,6 +120,6 @@ impl Transitions {
         let (label, sum) = (shown(&self.labels.get(worst)), rounded(rows[worst], 7));
         let detail =
             format!("row {label} sums to {sum}, while the columns sum to {unit}; {ADVICE}");
-        Err(Flaw::Orientation.at(self.lines.get(worst).copied(), detail))
+        Err(FileFlaw::Orientation.at(self.lines.get(worst).copied(), detail))
     }
 }

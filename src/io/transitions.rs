@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::{fmt, io};
 
+use super::disk;
 use super::label::Labels;
+use super::number::Exact;
 
 /// Labelled states with numbers between them, as a file holds them: not yet a chain.
 ///
-/// Say what the numbers are with [`chain`](Self::chain) or [`page_rank`](Self::page_rank). An entry
-/// takes 16 bytes, or 8 without a weight.
+/// Say what the numbers are with [`to_chain`](Self::to_chain), [`to_page_rank`](Self::to_page_rank) or
+/// [`to_continuous_chain`](Self::to_continuous_chain). An entry takes 16 bytes, or 8 without a weight.
 #[derive(Clone)]
 pub struct Transitions {
     pub(super) labels: Labels,
@@ -19,19 +21,32 @@ pub struct Transitions {
     pub(super) weights: Vec<f64>,
     /// Whether the source spelt out every pair of states.
     pub(super) is_dense: bool,
-    /// Whether the source says that a column holds the moves out of a state.
-    pub(super) claims_columns: bool,
+    /// Which lines hold the moves out of a state, if the source says so.
+    pub(super) claim: Option<Claim>,
     /// The line of each state's row, if it had one.
     pub(super) lines: Vec<usize>,
     pub(super) notes: Vec<String>,
     pub(super) path: Option<PathBuf>,
 }
 
+/// The pairs `[from, to]`, and their weights if they have any.
+pub(super) type Entries = (Vec<[u32; 2]>, Vec<f64>);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Claim {
+    /// In [so many words](BY_ROWS), which overrule the sums.
+    Rows,
+    #[cfg_attr(not(feature = "csv"), expect(dead_code, reason = "only a table says so"))]
+    Columns,
+}
+
+/// Written with weights whose columns happen to sum to 1 or 100, so that they are not refused.
+pub(super) const BY_ROWS: &str = "weights by rows";
+
 impl Transitions {
     pub(super) fn new(labels: Labels, ends: Vec<[u32; 2]>, weights: Vec<f64>) -> Self {
         let (lines, notes) = (Vec::new(), Vec::new());
-        let (is_dense, claims_columns) = (false, false);
-        Self { labels, ends, weights, is_dense, claims_columns, lines, notes, path: None }
+        Self { labels, ends, weights, is_dense: false, claim: None, lines, notes, path: None }
     }
 
     /// The number of states.
@@ -47,9 +62,7 @@ impl Transitions {
     /// Each `(from, to, number)`, by state and in the file's order. An edge with no weight has 1,
     /// and the zeros of a table are left out.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = (usize, usize, f64)> + Clone {
-        self.ends.iter().enumerate().map(|(entry, &[from, to])| {
-            (from as usize, to as usize, self.weights.get(entry).copied().unwrap_or(1.0))
-        })
+        (0..self.ends.len()).map(|entry| self.entry(entry))
     }
 
     /// What the reader skipped or assumed, such as a title or a row of totals, to show to a user.
@@ -61,7 +74,7 @@ impl Transitions {
     #[must_use]
     pub fn transposed(mut self) -> Self {
         self.ends.iter_mut().for_each(|ends| ends.reverse());
-        Self { claims_columns: false, lines: Vec::new(), ..self }
+        Self { claim: None, lines: Vec::new(), ..self }
     }
 
     pub(super) fn push(&mut self, from: usize, to: usize, weight: f64) {
@@ -80,25 +93,36 @@ impl Transitions {
         }
     }
 
-    /// Visits each row in full, with repeats added up, in memory for the entries and one row.
-    pub(super) fn for_each_row(
-        entries: impl Iterator<Item = (usize, usize, f64)>,
-        states: usize,
-        mut visit: impl FnMut(usize, &[f64]) -> io::Result<()>,
+    #[inline]
+    fn entry(&self, entry: usize) -> (usize, usize, f64) {
+        let [from, to] = self.ends[entry];
+        (from as usize, to as usize, self.weights.get(entry).copied().unwrap_or(1.0))
+    }
+
+    /// Writes a line `from to weight` for each entry, given each state's field.
+    pub(super) fn write_entries(
+        &self,
+        fields: &[String],
+        separator: &str,
+        output: &mut dyn io::Write,
     ) -> io::Result<()> {
-        let mut entries: Vec<_> = entries.collect();
-        entries.sort_by_key(|entry| entry.0);
-        let (mut entries, mut row) = (entries.into_iter().peekable(), vec![0.0_f64; states]);
-        (0..states).try_for_each(|from| {
-            row.fill(0.0);
-            while let Some((_, to, weight)) = entries.next_if(|entry| entry.0 == from) {
-                row[to] += weight;
-                if !row[to].is_finite() {
-                    return Err(io::Error::other("repeated entries add up to more than 1e308"));
-                }
-            }
-            visit(from, &row)
+        disk::write_lines(output, self.ends.len(), |entry, line| {
+            let ((from, to, weight), room) = (self.entry(entry), &mut zmij::Buffer::new());
+            line.extend([
+                &fields[from],
+                separator,
+                &fields[to],
+                separator,
+                Exact(weight).spelt(room),
+            ]);
         })
+    }
+}
+
+/// Equal ones have the same labels and entries in the same order, wherever they came from.
+impl PartialEq for Transitions {
+    fn eq(&self, other: &Self) -> bool {
+        self.labels().eq(other.labels()) && self.entries().eq(other.entries())
     }
 }
 

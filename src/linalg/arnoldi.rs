@@ -19,6 +19,11 @@ pub(crate) const MOST_WORK: f64 = 1e11;
 const TOLERANCE: f64 = 1e-13;
 const LOOSEST: f64 = 1e-9;
 
+/// The least that a power may make of a wanted eigenvalue, as a share of the largest, and the error
+/// which shows that it has mixed two up.
+const FAINTEST: f64 = 1e-2;
+const BLURRED: f64 = 1e-7;
+
 /// The restarts that may go to each tenfold gain. Past the fewer, it may take a share of the work.
 const PATIENCE: (usize, usize) = (8, 80);
 const SHARE: f64 = 0.05;
@@ -66,13 +71,38 @@ impl Search {
             values.retain(|value| value.modulus() + value.error >= self.floor);
             return Some(values);
         }
-        let mut values = Process::new(self, 1).run(operator)?;
+        let power = self.power(operator);
+        let mut settled = |seed| {
+            let values = Process::new(self, seed).run(operator, power)?;
+            // Two eigenvalues with the same power cannot be told apart by it.
+            let is_blurred = power > 1 && values.iter().any(|value| value.error > BLURRED);
+            if is_blurred { Process::new(self, seed).run(operator, 1) } else { Some(values) }
+        };
+        let mut values = settled(1)?;
         // Far from symmetry, a small residual does not make an eigenvalue right.
         if !self.is_symmetric {
-            compare(&mut values, &Process::new(self, 2).run(operator)?);
+            compare(&mut values, &settled(2)?);
         }
         values.truncate(self.count);
         Some(values)
+    }
+
+    /// How often to apply the operator for each vector of the basis. A power has the same largest
+    /// eigenvectors, further apart, and a sparse operator costs far less than orthogonalising. It must
+    /// leave the least eigenvalue wanted well above rounding, and a prime seldom divides a period.
+    fn power(self, operator: &mut Operator<'_>) -> usize {
+        let affordable = self.orthogonalising() / self.cost;
+        let pilot = (affordable >= 3.0 && self.floor == 0.0)
+            .then(|| Process::new(self, 0).cycle(operator, 1));
+        let Some(rough) = pilot.flatten() else { return 1 };
+        let ratio = rough[self.count - 1].modulus() / rough[0].modulus();
+        let fits = |&power: &i32| f64::from(power) <= affordable && ratio.powi(power) >= FAINTEST;
+        [31, 23, 17, 11, 7, 5, 3].into_iter().find(fits).unwrap_or(1) as usize
+    }
+
+    /// The entries that are read to add a vector to the basis.
+    fn orthogonalising(self) -> f64 {
+        4.0 * (self.depth() * self.size) as f64
     }
 
     fn depth(self) -> usize {
@@ -85,14 +115,21 @@ struct Process {
     search: Search,
     basis: Vec<Vec<f64>>,
     images: Array2<f64>,
+    /// The largest entry that the images had before the last restart.
+    norm: f64,
     rng: Xoshiro256PlusPlus,
 }
 
 impl Process {
     fn new(search: Search, seed: u64) -> Self {
         let images = Array2::zeros((search.depth() + search.copies, search.depth()));
-        let mut process =
-            Self { search, basis: Vec::new(), images, rng: SeedableRng::seed_from_u64(seed) };
+        let mut process = Self {
+            search,
+            basis: Vec::new(),
+            images,
+            norm: 1.0,
+            rng: SeedableRng::seed_from_u64(seed),
+        };
         (0..search.copies).for_each(|_| process.add_random());
         process
     }
@@ -104,31 +141,38 @@ impl Process {
         self.basis.push(vector);
     }
 
-    fn run(mut self, operator: &mut Operator<'_>) -> Option<Vec<Eigenvalue>> {
-        let Search { size, cost, most_work, count, copies, floor, .. } = self.search;
-        let (depth, mut work, mut best, mut gained_at) = (self.search.depth(), 0.0, 1.0, (0, 0.0));
-        for restart in 0.. {
-            for known in self.basis.len() - copies..depth {
-                let mut image = vec![0.0; size];
-                operator(&self.basis[known], &mut image);
-                let (parts, length) = orthonormalise(&mut image, &self.basis, 1e-15);
-                (self.images.column_mut(known).iter_mut().zip(parts.into_iter().chain([length])))
-                    .for_each(|(entry, part)| *entry = part);
-                if length > 0.0 {
-                    self.basis.push(image)
-                } else {
-                    self.add_random()
-                }
-                work += cost + 4.0 * (depth * size) as f64;
+    /// Fills the basis with images under a `power` of the operator, and [restarts](Self::restart).
+    fn cycle(&mut self, operator: &mut Operator<'_>, power: usize) -> Option<Vec<Eigenvalue>> {
+        let Search { size, copies, .. } = self.search;
+        let mut earlier = vec![0.0; size];
+        for known in self.basis.len() - copies..self.search.depth() {
+            let mut image = self.basis[known].clone();
+            for _ in 0..power {
+                std::mem::swap(&mut image, &mut earlier);
+                operator(&earlier, &mut image);
             }
-            let norm = self.images.iter().fold(0.0_f64, |most, entry| most.max(entry.abs()));
-            let values = self.restart()?;
+            let (parts, length) = orthonormalise(&mut image, &self.basis, 1e-15);
+            (self.images.column_mut(known).iter_mut().zip(parts.into_iter().chain([length])))
+                .for_each(|(entry, part)| *entry = part);
+            if length > 0.0 { self.basis.push(image) } else { self.add_random() }
+        }
+        self.norm = self.images.iter().fold(0.0_f64, |most, entry| most.max(entry.abs()));
+        self.restart()
+    }
+
+    fn run(mut self, operator: &mut Operator<'_>, power: usize) -> Option<Vec<Eigenvalue>> {
+        let Search { cost, most_work, count, copies, floor, .. } = self.search;
+        let (mut work, mut best, mut gained_at) = (0.0, 1.0, (0, 0.0));
+        for restart in 0.. {
+            let missing = self.search.depth() + copies - self.basis.len();
+            work += missing as f64 * (power as f64 * cost + self.search.orthogonalising());
+            let values = self.cycle(operator, power)?;
             let above =
                 values.iter().take(count).take_while(|value| value.modulus() >= floor).count();
             let wanted = with_partner(&values, above);
             let residual =
                 self.images.slice(s![wanted.., ..wanted]).iter().map(|x| x * x).sum::<f64>().sqrt()
-                    / norm;
+                    / self.norm;
             if wanted > 0 && residual < best / 10.0 {
                 (best, gained_at) = (residual, (restart, work));
             }

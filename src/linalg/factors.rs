@@ -1,6 +1,7 @@
 //! A small chain, eliminated once and then solved for many right-hand sides.
 
-use super::vector::{add_scaled, dot, normalise};
+use super::front::{Eliminated, balance};
+use super::vector::normalise;
 use super::{gth, scalar::Scalar, wide::Wide};
 
 /// The factors of the singular matrix A: each state's total weight on the diagonal, less the weights.
@@ -22,7 +23,7 @@ impl Factors {
         let mut wide: Vec<Wide> = weights.iter().map(|&weight| weight.into()).collect();
         let mut exact = vec![Wide::ZERO; size];
         gth::eliminate(&mut wide, size, size, &|| true);
-        gth::substitute(&wide, size, &mut exact, |_| {});
+        balance(&wide, size, &mut exact, |_| {});
         normalise(&mut exact);
         masses.iter_mut().zip(exact).for_each(|(mass, exact)| *mass = exact.to_f64());
 
@@ -35,34 +36,31 @@ impl Factors {
         Self { order, front }
     }
 
-    fn rows(&self) -> impl DoubleEndedIterator<Item = (usize, &[f64])> {
-        self.front.chunks_exact(self.order.len()).enumerate().take(self.order.len() - 1)
+    /// The last state is the boundary, and is never eliminated.
+    fn eliminated(&self) -> Eliminated<'_, f64> {
+        Eliminated::of_front(&self.front, self.order.len(), self.order.len() - 1)
+    }
+
+    fn in_order(&self, values: &[f64]) -> Vec<f64> {
+        self.order.iter().map(|&state| values[state]).collect()
     }
 
     /// Adds a solution of yA = `residual` to `solution`, and clears the residual.
     pub fn solve_left(&self, residual: &mut [f64], solution: &mut [f64]) {
-        let mut values: Vec<f64> = self.order.iter().map(|&state| residual[state]).collect();
-        for (k, row) in self.rows() {
-            let value = values[k];
-            add_scaled(&mut values[k + 1..], value, &row[k + 1..]);
-        }
-        for (k, row) in self.rows().rev() {
-            let value = values[k] / row[k];
-            add_scaled(&mut values[..k], value, row);
-            solution[self.order[k]] += value;
-        }
+        let mut values = self.in_order(residual);
+        self.eliminated().pass_arrivals(&mut values);
+        values[self.order.len() - 1] = 0.0;
+        self.eliminated().settle_masses(&mut values, |_| {});
+        self.order.iter().zip(values).for_each(|(&state, value)| solution[state] += value);
         residual.fill(0.0);
     }
 
     /// Writes a solution of Ag = `wanted`.
     pub fn solve_right(&self, wanted: &[f64], solution: &mut [f64]) {
-        let mut values = vec![0.0; self.order.len()];
-        for (k, row) in self.rows() {
-            values[k] = (wanted[self.order[k]] + dot(&row[..k], &values[..k])) / row[k];
-        }
-        for (k, row) in self.rows().rev() {
-            values[k] += dot(&row[k + 1..], &values[k + 1..]);
-        }
+        let mut values = self.in_order(wanted);
+        self.eliminated().gather_rewards(&mut values);
+        values[self.order.len() - 1] = 0.0;
+        self.eliminated().settle_values(&mut values);
         self.order.iter().zip(values).for_each(|(&state, value)| solution[state] = value);
     }
 }

@@ -29,7 +29,12 @@ impl<'a, T: Scalar> Eliminated<'a, T> {
     }
 
     pub fn of_front(front: &'a [T], size: usize, pivots: usize) -> Self {
-        let (columns, later) = MatRef::from_row_major_slice(front, size, size).split_at_col(pivots);
+        Self::of_block(MatRef::from_row_major_slice(front, size, size), pivots)
+    }
+
+    #[inline(always)]
+    pub(super) fn of_block(block: MatRef<'a, T>, pivots: usize) -> Self {
+        let (columns, later) = block.split_at_col(pivots);
         Self { columns, exits: later.subrows(0, pivots) }
     }
 
@@ -74,12 +79,13 @@ impl<'a, T: Scalar> Eliminated<'a, T> {
         }
     }
 
-    /// The second half, once the boundary's masses are known.
+    /// The second half, once the boundary's masses are known. `note_flow` sees the flow into each pivot.
     #[inline(always)]
-    pub fn settle_masses(self, masses: &mut [T]) {
+    pub fn settle_masses(self, masses: &mut [T], mut note_flow: impl FnMut(T)) {
         for i in (0..self.size()).rev() {
             let weights = row(self.columns, i);
             if i < self.pivots() {
+                note_flow(masses[i]);
                 masses[i] = masses[i] / weights[i];
             }
             let mass = masses[i];
@@ -122,4 +128,22 @@ impl<'a, T: Scalar> Eliminated<'a, T> {
         add_product(lower_left, through.rb(), own.rb().subcols(0, pivots), threads);
         self.settle_many(own, boundary.rb());
     }
+}
+
+/// Finds the masses in equilibrium of a front's `pivots`, from their `columns` alone.
+///
+/// `masses` has an entry for each row: zero for the pivots, and known for the boundary. If there is no
+/// boundary, the last pivot has nowhere to go and is given mass one.
+#[inline(always)]
+pub(crate) fn balance<T: Scalar>(
+    columns: &[T],
+    pivots: usize,
+    masses: &mut [T],
+    note_flow: impl FnMut(T),
+) {
+    let mut columns = MatRef::from_row_major_slice(columns, masses.len(), pivots);
+    if pivots == masses.len() {
+        (columns, masses[pivots - 1]) = (columns.subcols(0, pivots - 1), T::from(1.0));
+    }
+    Eliminated { columns, exits: columns.subrows(0, 0) }.settle_masses(masses, note_flow);
 }

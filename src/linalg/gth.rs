@@ -9,10 +9,11 @@
 use faer::MatMut;
 use faer::reborrow::{Reborrow, ReborrowMut};
 
+use super::front::Eliminated;
 use super::product::{add_product, pieces, row, row_mut};
 use super::scalar::Scalar;
 use super::triangular::{TILE, halve, solve_entries, solve_exits};
-use super::vector::{add_scaled, dot, scale, sum, vectorised};
+use super::vector::{add_scaled, scale, sum, vectorised};
 
 type GoesOn<'a> = &'a dyn Fn() -> bool;
 
@@ -54,13 +55,7 @@ fn eliminate_all<T: Scalar>(mut block: MatMut<'_, T>, outside: &mut [T], goes_on
     eliminate_block(block.rb_mut(), cut, outside, goes_on);
     vectorised(
         #[inline(always)]
-        || {
-            for k in 0..size {
-                let (weights, earlier) = (row(block.rb(), k), k.min(cut));
-                let total = outside[k] + dot(&weights[..earlier], &outside[..earlier]);
-                outside[k] = if k < cut { total / weights[k] } else { total };
-            }
-        },
+        || Eliminated::of_block(block.rb(), cut).gather_rewards(outside),
     );
     eliminate_all(
         block.submatrix_mut(cut, cut, size - cut, size - cut),
@@ -118,28 +113,4 @@ fn eliminate_one_by_one<T: Scalar>(mut block: MatMut<'_, T>, pivots: usize, outs
             }
         },
     );
-}
-
-/// Finds the masses of a front's eliminated states from those of the others.
-///
-/// `columns` holds the front's first `pivots` columns, row by row. `masses` has an entry for each
-/// row: zero for the eliminated states, and known for the others. When every state was eliminated,
-/// the last has nowhere to go and is given mass one. `note_flow` sees the flow into each state.
-#[inline(always)]
-pub(crate) fn substitute<T: Scalar>(
-    columns: &[T],
-    pivots: usize,
-    masses: &mut [T],
-    mut note_flow: impl FnMut(T),
-) {
-    for (i, weights) in columns.chunks_exact(pivots).enumerate().rev() {
-        if i < pivots && i + 1 == masses.len() {
-            masses[i] = T::from(1.0);
-        } else if i < pivots {
-            note_flow(masses[i]);
-            masses[i] = masses[i] / weights[i];
-        }
-        let mass = masses[i];
-        add_scaled(&mut masses[..i.min(pivots)], mass, weights);
-    }
 }

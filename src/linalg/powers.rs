@@ -16,6 +16,13 @@ pub(crate) fn times(left: &[f64], right: &[f64], size: usize) -> Vec<f64> {
     result
 }
 
+/// As [`times`] for probabilities, with the rows [rescaled](rescale_rows) so that nothing drifts.
+pub(crate) fn chances_times(left: &[f64], right: &[f64], size: usize, least: f64) -> Vec<f64> {
+    let mut product = times(left, right, size);
+    rescale_rows(&mut product, size, 1.0, least);
+    product
+}
+
 /// Scales each row to the sum `total`, and drops entries below `least`, since subnormal numbers
 /// slow a product down many times.
 pub(crate) fn rescale_rows(matrix: &mut [f64], size: usize, total: f64, least: f64) {

@@ -54,11 +54,3 @@ pub(super) fn add_product<T: Scalar>(
         );
     }
 }
-
-/// Writes the square of a `size` by `size` matrix into `result`.
-pub(crate) fn square(matrix: &[f64], size: usize, result: &mut [f64]) {
-    result.fill(0.0);
-    let matrix = MatRef::from_row_major_slice(matrix, size, size);
-    let result = MatMut::from_row_major_slice_mut(result, size, size);
-    add_product(result, matrix, matrix, pieces(size.saturating_pow(3)));
-}

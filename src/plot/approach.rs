@@ -26,18 +26,19 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     ///
     /// # Errors
     ///
-    /// As [`limit`](Self::limit), [`Error::InvalidValue`] for no steps, and [`Error::TooLarge`] for
+    /// As [`limit`](Self::limit), [`Error::InvalidCount`] for no steps, and [`Error::TooLarge`] for
     /// more than 10⁶ steps or 10¹¹ multiplications.
     pub fn plot_approach(&self, start: &impl StateDistribution, steps: u64) -> Result<Svg> {
-        Approach::new(self, start, steps)?.draw(&|state| format!("state {state}"))
+        Ok(Approach::new(self, start, steps)?.draw(&|state| format!("state {state}")))
     }
 }
 
 impl<L: Label, M: TransitionMatrix> Named<L, MarkovChain<M>> {
-    /// Plots the [approach to equilibrium](MarkovChain::plot_approach) from `start`.
+    /// Plots the [approach to equilibrium](MarkovChain::plot_approach) from `start`, at its cost and
+    /// with its errors.
     pub fn plot_approach(&self, start: &(impl Start<L> + ?Sized), steps: u64) -> Result<Svg> {
         let approach = self.ask(|chain| Approach::new(chain, &start.over(self)?, steps))?;
-        approach.draw(&|state| crate::finite::named::print::name(&self.labels()[state]))
+        Ok(approach.draw(&|state| crate::finite::named::print::name(&self.labels()[state])))
     }
 }
 
@@ -62,8 +63,8 @@ impl Approach {
         start: &impl StateDistribution,
         steps: u64,
     ) -> Result<Self> {
-        Error::check_setting("the number of steps", steps as f64, steps > 0, "at least 1")?;
         check_limit(steps as f64, MOST_STEPS, "steps")?;
+        Error::check_count("the number of steps", steps as usize)?;
         let states = chain.states();
         let mut entries = states;
         (0..states).for_each(|from| chain.transitions(from, |_, _| entries += 1));
@@ -90,7 +91,7 @@ impl Approach {
         Ok(Self { states, courses, distances, floor })
     }
 
-    fn draw(&self, name: &dyn Fn(usize) -> String) -> Result<Svg> {
+    fn draw(&self, name: &dyn Fn(usize) -> String) -> Svg {
         let coloured = || self.courses.iter().zip(PALETTE);
         let mut legend = Vec::new();
         for (course, colour) in coloured() {
@@ -117,7 +118,7 @@ impl Approach {
         let (probability, distance) = (probability.padded(0.03, 0.03), distance.padded(0.04, 0.04));
 
         let size = (LEFT + WIDTH + RIGHT, HEIGHTS[0] + BETWEEN + HEIGHTS[1] + BELOW);
-        Ok(picture(size, LEFT, &legend, |canvas| {
+        picture(size, LEFT, &legend, |canvas| {
             let line = |panel: &Panel<'_>, values: &[f64]| {
                 let place = panel.y.scale.placer();
                 panel.line(values.iter().enumerate().map(|(step, &y)| (step as f64, place(y))))
@@ -134,6 +135,6 @@ impl Approach {
             let lower = Panel { corner, size: (WIDTH, HEIGHTS[1]), x: &x, y: &distance };
             lower.frame(canvas, true, true);
             canvas.line(line(&lower, &self.distances), INK, 2.0, 1.0);
-        }))
+        })
     }
 }

@@ -186,7 +186,7 @@ pub(super) fn text_width(text: &str, size: f64) -> f64 {
 ///
 /// Plotters escapes markup, but passes on the characters that XML forbids, so these are spelt out.
 pub(super) fn fitted(name: &str, size: f64, room: f64) -> String {
-    let spell = |letter: char| match letter.is_control() || "\u{FFFE}\u{FFFF}".contains(letter) {
+    let spell = |letter: char| match crate::io::is_unprintable(letter) {
         true => letter.escape_default().to_string(),
         false => letter.to_string(),
     };

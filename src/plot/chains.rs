@@ -33,8 +33,9 @@ struct Stack {
 }
 
 impl Draws {
-    /// Plots each chain's draws in their order, for at most 16 parameters. Chains that have
-    /// converged overlap in one level band. With S draws in all, a parameter takes O(S) time.
+    /// Plots each chain's draws in their order, for at most 16 parameters, which are named as for
+    /// [`select`](Self::select). Chains that have converged overlap in one level band. With S draws in
+    /// all, a parameter takes O(S) time.
     ///
     /// # Errors
     ///

@@ -33,8 +33,8 @@ impl Draws {
     /// As [`plot_histogram`](Self::plot_histogram), with the curve of a density over it.
     ///
     /// The density is given by its logarithm, up to a constant, and is scaled to the area of the
-    /// bars. So the picture cannot show a mode that lies beyond all the draws. For evenly spaced
-    /// values it is evaluated at those alone, and drawn as dots.
+    /// bars. So the picture cannot show a mode that lies beyond all the draws. It is evaluated
+    /// 15,360 times; for up to 4,097 evenly spaced values, at those alone, and drawn as dots.
     ///
     /// # Errors
     ///

@@ -15,12 +15,12 @@ use std::fmt;
 use std::io::Write;
 use std::path::Path;
 
-use crate::draws::Draws;
+use crate::draws::{Draws, matching};
 use crate::error::{Error, Result};
 
 /// A picture, as the text of an SVG file. Printing it gives that text.
 #[derive(Clone, PartialEq, Eq)]
-#[must_use = "a picture is not shown until it is saved or printed"]
+#[must_use = "a picture is not shown until it is written or printed"]
 pub struct Svg(String);
 
 impl Svg {
@@ -34,10 +34,8 @@ impl Svg {
     /// # Errors
     ///
     /// [`Error::Io`].
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        crate::io::replace(path, &|file| file.write_all(self.0.as_bytes()))
-            .map_err(|source| Error::Io { path: Some(path.to_owned()), source })
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
+        crate::io::replace(path.as_ref(), &|file| file.write_all(self.0.as_bytes()))
     }
 }
 
@@ -65,16 +63,10 @@ fn chosen(
     names: impl IntoIterator<Item: AsRef<str>>,
     most: usize,
 ) -> Result<Vec<String>> {
-    let mut given = names.into_iter();
-    let names: Vec<String> = given.by_ref().take(most).map(|name| name.as_ref().into()).collect();
-    // The names may be endless, so a surplus is counted only so far.
-    let count = names.len() + given.take(1 << 20).count();
-    if count == 0 {
-        return Err(Error::Empty { what: "the list of names" });
-    }
-    check_limit(count as f64, most as f64, "parameters")?;
-    names.iter().try_for_each(|name| draws.parameter(name).map(drop))?;
-    Ok(names)
+    // The names may be endless, so they are read only so far.
+    let positions = matching(draws.names(), names.into_iter().take(1 << 20))?;
+    check_limit(positions.len() as f64, most as f64, "parameters")?;
+    Ok(positions.into_iter().map(|position| draws.names()[position].clone()).collect())
 }
 
 fn check_limit(needed: f64, limit: f64, unit: &'static str) -> Result<()> {

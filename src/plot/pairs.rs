@@ -21,7 +21,7 @@ impl Draws {
     ///
     /// # Errors
     ///
-    /// As [`plot_trace`](Self::plot_trace), and [`Error::InvalidValue`] for a single name.
+    /// As [`plot_trace`](Self::plot_trace), and [`Error::InvalidCount`] for a single name.
     pub fn plot_pairs(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Svg> {
         pairs(self, &chosen(self, names, MOST_PARAMETERS)?)
     }
@@ -29,16 +29,18 @@ impl Draws {
 
 fn pairs(draws: &Draws, names: &[String]) -> Result<Svg> {
     let rows = names.len() - 1;
-    Error::check_setting("the number of names", names.len() as f64, rows > 0, "at least 2")?;
+    Error::check_whole("the number of names", names.len(), rows > 0, "at least 2")?;
     let parameter = |name: &String| Ok((draws.parameter(name)?, Axis::spanning(draws, name)?));
     let parameters = names.iter().map(parameter).collect::<Result<Vec<_>>>()?;
     let divergent = draws.statistic("divergent");
     let flags = || divergent.iter().flatten().map(|&flag| flag > 0.0);
 
     let mut legend = vec![(Key::Dot(BLUE), format!("draws: {}", parameters[0].0.len()))];
-    if divergent.is_some() {
-        let count = flags().filter(|&flag| flag).count();
-        legend.push((Key::Dot(VERMILION), format!("divergent: {count}")));
+    let (marked, all) = (flags().filter(|&flag| flag).count() as u64, draws.tally().divergences);
+    if marked < all {
+        legend.push((Key::Dot(VERMILION), format!("divergent: {marked} shown of {all}")));
+    } else if divergent.is_some() {
+        legend.push((Key::Dot(VERMILION), format!("divergent: {marked}")));
     }
     let side = [440.0, 280.0, 200.0, 168.0, 152.0][rows - 1];
     let all = rows as f64 * (side + BETWEEN) - BETWEEN;

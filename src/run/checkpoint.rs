@@ -47,6 +47,7 @@ where
     ///
     /// A file that is refused is left as it is.
     pub fn sample_with_checkpoint(mut self, path: impl AsRef<Path>) -> Result<OpenRun<'a, S>> {
+        self.course.check_size(&self.run)?;
         let plan = Plan::of(&self.run, self.course.draws.values.dim().0, self.starts);
         let mut file = Checkpoint {
             path: path.as_ref(),
@@ -186,7 +187,7 @@ impl Checkpoint<'_> {
                     }
                     let (now, taken) =
                         (began.elapsed(), self.course.steps() - steps.min(self.course.steps()));
-                    let is_due = now >= interval.mul_f64(0.9);
+                    let is_due = now >= interval - interval / 10;
                     let ahead = if is_due { interval } else { interval - now };
                     if taken > 0 {
                         let fitting = taken as f64 * ahead.div_duration_f64(now - before);
@@ -214,15 +215,12 @@ impl Checkpoint<'_> {
             let Summed(file, sum) = output.into_inner().map_err(io::IntoInnerError::into_error)?;
             file.write_all(&sum.finalize().to_le_bytes())
         })
-        .map_err(|source| Error::Io { path: Some(self.path.to_owned()), source })
     }
 
     fn load(&mut self, run: &Run) -> Result<()> {
         let bytes = match std::fs::read(self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-            outcome => {
-                outcome.map_err(|source| Error::Io { path: Some(self.path.to_owned()), source })?
-            }
+            outcome => outcome.map_err(Error::io(self.path))?,
         };
         let bad = |reason: String| Error::BadCheckpoint { path: self.path.to_owned(), reason };
         let mut body = body(&bytes).map_err(bad)?;

@@ -117,7 +117,7 @@ impl Course {
                 Some(wanted.saturating_mul(thin)),
             );
             let more = (wanted - kept).min(most.div_ceil(thin));
-            keep::extend(&mut self.draws, more, 0, writer, watch)
+            keep::extend(&mut self.draws, (more, wanted), 0, writer, watch)
                 .map_err(|error| self.holding_draws(error))?;
             return Ok(false);
         }
@@ -156,10 +156,8 @@ impl Course {
     }
 
     fn take_draws(&mut self) -> Box<Draws> {
-        Box::new(std::mem::replace(
-            &mut self.draws,
-            Draws::unchecked(Array3::zeros((0, 0, 0)), Vec::new()),
-        ))
+        let none = Draws::unchecked(Array3::zeros((0, 0, 0)), Vec::new());
+        Box::new(keep::compacted(std::mem::replace(&mut self.draws, none)))
     }
 
     /// Puts the draws so far into an error that has room for them.

@@ -1,6 +1,6 @@
 //! Writes the draws of a run straight into the array that the caller gets.
 
-use ndarray::{Array2, Array3, Axis, Slice};
+use ndarray::{Array, Array2, Axis, Dimension, Slice};
 
 use super::ensemble::{Chains, Ensemble};
 use super::watch::Watch;
@@ -120,28 +120,64 @@ pub(super) fn check_size(chains: usize, draws: usize, parameters: usize) -> Resu
     memory::check("storing the draws", 8.0 * chains as f64 * draws as f64 * parameters as f64)
 }
 
-/// Adds `more` draws to each chain of `draws`, which come after `skipped` that are not stored. After
-/// an error, it holds all that every chain had reached.
+/// Makes the chains of `array` `length` draws long, with zeros. They grow in place if their buffer
+/// allows, and otherwise move to one with `room` for so many draws.
+fn lengthen<D: Dimension>(array: &mut Array<f64, D>, length: usize, room: usize) {
+    let (mut shape, kept) = (array.raw_dim(), array.len_of(Axis(1)));
+    let width: usize = array.shape()[2..].iter().product();
+    let until = |mut array: Array<f64, D>, end: usize| {
+        array.slice_axis_inplace(Axis(1), Slice::from(..end));
+        array
+    };
+    let mut old = std::mem::take(array);
+    // Unless they were thinned, the draws are the start of each chain's share of the buffer.
+    if kept > 1 && old.strides()[1] == width as isize {
+        let buffer = old.into_raw_vec_and_offset().0;
+        shape[1] = buffer.len() / (shape[0] * width);
+        old = Array::from_shape_vec(shape.clone(), buffer).expect("the sizes agree");
+        if shape[1] >= length {
+            *array = until(old, length);
+            return;
+        }
+    }
+    shape[1] = room.max(length);
+    let zeros = memory::filled(0.0, shape.size());
+    *array = until(Array::from_shape_vec(shape, zeros).expect("the sizes agree"), length);
+    array.slice_axis_mut(Axis(1), Slice::from(..kept)).assign(&until(old, kept));
+}
+
+/// Gives up the room that `draws` have to grow in, so that they are one slice.
+pub(super) fn compacted(mut draws: Draws) -> Draws {
+    fn compact<D: Dimension>(array: &mut Array<f64, D>) {
+        if !array.is_standard_layout() {
+            *array = array.as_standard_layout().into_owned();
+        }
+    }
+    compact(&mut draws.values);
+    draws.statistics.values_mut().for_each(compact);
+    draws
+}
+
+/// Adds `more` draws to each chain of `draws`, on the way to `wanted`. They come after `skipped` that
+/// are not stored. After an error, it holds all that every chain had reached.
 pub(super) fn extend(
     draws: &mut Draws,
-    more: usize,
+    (more, wanted): (usize, usize),
     skipped: usize,
     writer: &mut dyn Writer,
     watch: &Watch,
 ) -> Result<()> {
     let (chains, kept, width) = draws.values.dim();
-    let length = kept.saturating_add(more);
-    check_size(chains, length, width)?;
-    let zeros = memory::filled(0.0, chains * length * width);
-    let mut values =
-        Array3::from_shape_vec((chains, length, width), zeros).expect("the sizes agree");
-    values.slice_axis_mut(Axis(1), Slice::from(..kept)).assign(&draws.values);
-
-    let whole = values.as_slice_mut().expect("a new array is contiguous");
+    check_size(chains, wanted, width)?;
+    // Growing by half at least keeps many small extensions linear in all.
+    let roomy = Some(wanted.max(kept + kept / 2))
+        .filter(|&room| check_size(chains, 2 * room, width).is_ok());
+    let room = roomy.unwrap_or(wanted);
+    lengthen(&mut draws.values, kept + more, room);
     let (names, first) = (&draws.names, skipped + kept);
-    let mut stores: Vec<Store<'_>> = (whole.chunks_exact_mut(length * width))
+    let mut stores: Vec<Store<'_>> = (draws.values.outer_iter_mut())
         .map(|chain| Store {
-            rows: &mut chain[kept * width..],
+            rows: &mut chain.into_slice().expect("a chain is contiguous")[kept * width..],
             names,
             first,
             filled: 0,
@@ -151,11 +187,7 @@ pub(super) fn extend(
     let outcome = writer.fill(&mut stores, more, draws.thin, watch);
     let reached = kept + stores.iter().map(|store| store.filled).min().unwrap_or(0);
 
-    for old in draws.statistics.values_mut() {
-        let mut longer = Array2::zeros((chains, reached));
-        longer.slice_axis_mut(Axis(1), Slice::from(..kept)).assign(old);
-        *old = longer;
-    }
+    draws.statistics.values_mut().for_each(|values| lengthen(values, reached, room));
     let reports = writer.chains().reports();
     for (chain, (store, report)) in stores.iter().zip(&reports).enumerate() {
         for (column, (name, _)) in store.statistics.iter().zip(&report.statistics) {
@@ -171,8 +203,7 @@ pub(super) fn extend(
         }
     }
     draws.tallies = reports.iter().map(|report| report.tally.clone()).collect();
-    values.slice_axis_inplace(Axis(1), Slice::from(..reached));
-    draws.values = values;
+    draws.values.slice_axis_inplace(Axis(1), Slice::from(..reached));
     outcome
 }
 

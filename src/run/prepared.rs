@@ -55,6 +55,7 @@ where
     ///
     /// As for [`Run::sample`].
     pub fn sample_open(mut self) -> Result<OpenRun<'a, S>> {
+        self.course.check_size(&self.run)?;
         complete(&self.run, &mut self.course, &mut self.recorder)?;
         Ok(self.finished())
     }
@@ -91,7 +92,8 @@ where
     S: Sampler<Point: Sync, State: Send> + Sync,
 {
     /// Takes `draws` more draws of each chain, with no new warm-up. The result is that of one longer
-    /// run, bit for bit. A time limit starts afresh.
+    /// run, bit for bit. A time limit starts afresh. Many short extensions cost no more than a long one,
+    /// since the draws keep up to half as much room again to grow in.
     ///
     /// # Errors
     ///
@@ -127,12 +129,11 @@ impl<S: Sampler> OpenRun<'_, S> {
 
     /// The draws, without the chains.
     pub fn into_draws(self) -> Draws {
-        self.chains.course.draws
+        keep::compacted(self.chains.course.draws)
     }
 }
 
 fn complete(run: &Run, course: &mut Course, writer: &mut dyn Writer) -> Result<()> {
-    course.check_size(run)?;
     run.watched(|watch| {
         while !course.advance(run, writer, usize::MAX, watch)? {}
         Ok(())
@@ -159,7 +160,8 @@ fn stream(
                 Some(length.saturating_mul(run.thin)),
             );
             keep::retain(block, Slice::from(..0));
-            let outcome = keep::extend(block, rows.min(length - done), done, writer, watch);
+            let more = rows.min(length - done);
+            let outcome = keep::extend(block, (more, more), done, writer, watch);
             if !block.values.is_empty() {
                 take(block)?;
             }

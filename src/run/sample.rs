@@ -171,9 +171,9 @@ impl Run {
         if let Some(range) = &self.only_chains {
             self.set_length("only_chains")?;
             self.seed.ok_or(Error::MissingSetting { setting: "seed", needed_by: "only_chains" })?;
-            let (end, is_usable) = (range.end as f64, !range.is_empty() && range.end <= chains);
+            let is_usable = !range.is_empty() && range.end <= chains;
             let expected = "above its start, and at most the number of chains";
-            Error::check_setting("the end of the range of chains", end, is_usable, expected)?;
+            Error::check_whole("the end of the range of chains", range.end, is_usable, expected)?;
         }
         memory::check("running the chains", 2.0 * chains as f64 * bytes as f64)?;
         Ok(chains)

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::{array, mem};
 
-use super::report::describe;
 use super::{Chain, ChainRng, Report, Sampler, Tuning, Warmup};
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Place, Result, describe};
 use crate::target::{Constraints, Unconstrained};
 
 /// A sampler that moves in free coordinates, while the density, the starts, the draws and the
@@ -34,6 +33,7 @@ const PRESENT: &str = "the state is put back after every step";
 impl<S: Sampler<Point = Vec<f64>>> Constrained<S> {
     /// Builds a sampler of `density` under `constraints`. `sampler` gets the density of the free
     /// coordinates: pass `Auto::new`, `Nuts::new`, or `|free| RandomWalkMH::new(free).step_size(0.5)`.
+    /// Its settings, and any proposal that it is given, are in free coordinates too.
     pub fn new<T>(
         constraints: Constraints,
         density: T,

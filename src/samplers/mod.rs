@@ -24,17 +24,19 @@ mod sampler;
 mod slice;
 mod spread;
 pub mod tempering;
+mod weighted;
 
-pub use auto::{Auto, WithoutGradient};
+pub use auto::{Auto, WithGradient, WithoutGradient};
 pub use constrained::Constrained;
-pub use gibbs::{Conditional, Gibbs};
-pub use hamiltonian::{Hamiltonian, Hmc, Nuts};
-pub use importance::{Importance, Weighted};
+pub use gibbs::{Conditional, Coordinates, Gibbs};
+pub use hamiltonian::{Hmc, Nuts};
+pub use importance::Importance;
 pub use metropolis::MetropolisHastings;
 pub use random_walk::RandomWalkMH;
 pub use rejection::{Accepted, Rejection};
 pub use report::Report;
-pub(crate) use report::describe;
+
 pub use rng::ChainRng;
 pub use sampler::{Chain, Sampler, Steps, Tuning, Warmup};
 pub use slice::Slice;
+pub use weighted::{Estimate, Weighted};

@@ -4,9 +4,8 @@ use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use super::report::describe;
 use super::{ChainRng, Report};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, describe};
 use crate::target::TargetDensity;
 
 /// Changes a copy of the point, and returns ln q(old | new) − ln q(new | old).

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::adapt::WalkTuner;
 use super::position::{Mover, Position};
-use super::report::check_coordinates;
+use super::report::{check_coordinates, common_dimension};
 use super::{Chain, ChainRng, Report, Sampler, Tuning, Warmup};
 use crate::error::{Error, Result};
 use crate::target::TargetDensity;
@@ -118,13 +118,11 @@ impl<T: TargetDensity<[f64]>> Sampler for RandomWalkMH<T> {
     }
 
     fn pool(&self, walkers: &mut [&mut Walker], warmup: Warmup) -> Result<Tuning> {
-        let (None, Some(first)) = (self.step_size, walkers.first()) else {
+        if self.step_size.is_some() || walkers.is_empty() {
             return Ok(warmup.settled_by_default());
-        };
-        let dimension = first.position.point().len();
-        for walker in walkers.iter() {
-            Error::check_length("a start", dimension, walker.position.point().len())?;
         }
+        let dimension =
+            common_dimension(walkers.iter().map(|walker| walker.position.point().len()))?;
         let mut tuners: Vec<_> = walkers.iter_mut().map(|walker| &mut walker.tuner).collect();
         Ok(WalkTuner::pool(&mut tuners, dimension, warmup))
     }

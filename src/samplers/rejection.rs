@@ -4,10 +4,10 @@ use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 
 use super::proposal::Independent;
-use super::report::describe;
+
 use super::{ChainRng, Report};
 use crate::draws::Tally;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, describe};
 use crate::memory;
 use crate::target::TargetDensity;
 
@@ -76,7 +76,7 @@ impl<T: TargetDensity<Y>, D, L: Fn(&Y) -> f64, Y: Debug + ?Sized> Rejection<T, D
     /// # Errors
     ///
     /// - [`Error::BoundViolated`] at the first proposal that is above the bound.
-    /// - [`Error::Stuck`] if one draw takes more than [`max_attempts`](Self::max_attempts).
+    /// - [`Error::Undetermined`] if one draw takes more than [`max_attempts`](Self::max_attempts).
     /// - If a setting is bad, the target is +∞, or the proposal's density is zero or NaN at one
     ///   of its own draws.
     pub fn sample<X: Borrow<Y>>(&self, draws: usize, rng: &mut ChainRng) -> Result<Accepted<X>>
@@ -102,7 +102,11 @@ impl<T: TargetDensity<Y>, D, L: Fn(&Y) -> f64, Y: Debug + ?Sized> Rejection<T, D
                     return Ok(point);
                 }
             }
-            Err(Error::Stuck { chain: 0, proposals: self.max_attempts as u64 })
+            let reason = format!(
+                "{} proposals in a row were rejected; lower the bound, bring the proposal closer to the target, or raise `max_attempts`",
+                self.max_attempts
+            );
+            Err(Error::Undetermined { what: "a draw", reason })
         };
         let points = (0..draws).map(|_| draw()).collect::<Result<_>>()?;
         Ok(Accepted { points, tally: report.tally })

@@ -1,13 +1,13 @@
 //! The rule for reading a density and the accept rule, with the counts that they keep.
 
-use std::fmt::{Debug, Write};
+use std::fmt::Debug;
 
 use rand::RngExt;
 use rand_distr::Exp1;
 
 use super::ChainRng;
 use crate::draws::Tally;
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Place, Result, describe};
 use crate::target::{DensityError, GradientDensity, TargetDensity};
 
 /// What a chain's steps have to say, apart from where they end.
@@ -49,7 +49,10 @@ impl Report {
         gradient.fill(0.0);
         let evaluation = target.try_log_density_and_gradient(point, gradient);
         let log_density = self.screen_start(evaluation, point)?;
-        check_finite(gradient, |coordinate| Place::Gradient { chain: self.chain, coordinate })?;
+        Error::check_finite(gradient, |coordinate| Place::Gradient {
+            chain: self.chain,
+            coordinate,
+        })?;
         Ok(log_density)
     }
 
@@ -132,9 +135,14 @@ impl Report {
         }
     }
 
-    /// Decides what the outcome of an evaluation at a proposal means.
+    /// As [`evaluate`](Self::evaluate), for an `evaluation` at `point` that was made already, as by
+    /// [`try_log_densities`](TargetDensity::try_log_densities).
+    ///
+    /// # Errors
+    ///
+    /// If the density failed or is +∞.
     #[inline]
-    pub(crate) fn screen<X: Debug + ?Sized>(
+    pub fn screen<X: Debug + ?Sized>(
         &mut self,
         evaluation: Result<f64, DensityError>,
         point: &X,
@@ -179,30 +187,11 @@ pub(super) fn check_coordinates(point: &[f64], chain: usize) -> Result<()> {
     if point.is_empty() {
         return Err(Error::Empty { what: "the start" });
     }
-    check_finite(point, |coordinate| Place::Start { chain, coordinate })
+    Error::check_finite(point, |coordinate| Place::Start { chain, coordinate })
 }
 
-fn check_finite(values: &[f64], place: impl Fn(usize) -> Place) -> Result<()> {
-    values.iter().position(|value| !value.is_finite()).map_or(Ok(()), |index| {
-        Err(Error::InvalidValue { place: place(index), value: values[index], expected: "finite" })
-    })
-}
-
-/// Prints a point for a message, cut short if it is long.
-pub(crate) fn describe(point: &(impl Debug + ?Sized)) -> String {
-    struct Limited(String);
-
-    impl Write for Limited {
-        fn write_str(&mut self, text: &str) -> std::fmt::Result {
-            const LIMIT: usize = 240;
-            self.0.extend(text.chars().take(LIMIT));
-            if self.0.len() < LIMIT { Ok(()) } else { Err(std::fmt::Error) }
-        }
-    }
-
-    let mut text = Limited(String::new());
-    if write!(text, "{point:?}").is_err() {
-        text.0.push('…');
-    }
-    text.0
+/// The number of coordinates that the chains share, or 0 if there are no chains.
+pub(super) fn common_dimension(mut of_each: impl Iterator<Item = usize>) -> Result<usize> {
+    let first = of_each.next().unwrap_or(0);
+    of_each.try_for_each(|other| Error::check_length("a start", first, other)).map(|()| first)
 }

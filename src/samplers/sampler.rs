@@ -194,8 +194,13 @@ pub struct Warmup {
 }
 
 impl Warmup {
-    /// The answer of a sampler that only has to forget its start.
-    pub(crate) fn settled_by_default(self) -> Tuning {
+    /// For calling [`Sampler::pool`] by hand.
+    pub fn new(done: usize, remaining: usize) -> Self {
+        Self { done, remaining }
+    }
+
+    /// The answer of a sampler that only has to forget its start: settled after 1,000 steps.
+    pub fn settled_by_default(self) -> Tuning {
         if self.done >= 1_000 { Tuning::Settled } else { Tuning::Learning }
     }
 }

@@ -6,7 +6,7 @@ mod piece;
 
 use std::ops::Range;
 
-use self::bounds::Bounds;
+use self::bounds::{Bounds, last_stretch};
 pub use self::density::Unconstrained;
 use self::piece::Piece;
 use crate::error::{Error, Result};
@@ -115,17 +115,18 @@ impl Constraints {
         })
     }
 
-    /// Whether a coordinate is about to round onto its bound or to overflow. Mass there is a sign of
+    /// Whether a coordinate is about to round onto its bound or neighbour, or to overflow. Mass there is a sign of
     /// more beyond, which no draw can reach.
     #[inline]
     pub(crate) fn is_at_edge(&self, natural: &[f64]) -> bool {
         self.parts.iter().any(|part| {
-            let mut values = natural[part.natural.clone()].iter();
+            let values = &natural[part.natural.clone()];
+            let at_a_bound = |bounds: &Bounds| values.iter().any(|&x| bounds.is_at_edge(x));
+            let is_tied = |pair: &[f64]| pair[1] - pair[0] <= last_stretch(pair[0]);
             match &part.piece {
-                Piece::Each(bounds) | Piece::Ordered(bounds) => {
-                    values.any(|&x| bounds.is_at_edge(x))
-                }
-                Piece::Simplex => values.any(|&share| share < 1e-290),
+                Piece::Each(bounds) => at_a_bound(bounds),
+                Piece::Ordered(bounds) => at_a_bound(bounds) || values.windows(2).any(is_tied),
+                Piece::Simplex => values.iter().any(|&share| share < last_stretch(0.0)),
             }
         })
     }

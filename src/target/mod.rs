@@ -71,6 +71,12 @@ pub trait TargetDensity<X: ?Sized> {
             *result = self.try_log_density(point);
         }
     }
+
+    /// Whether the points stand for constrained ones, so that no other density may be read at them.
+    #[doc(hidden)]
+    fn is_in_free_coordinates(&self) -> bool {
+        false
+    }
 }
 
 impl<X: ?Sized, F: Fn(&X) -> f64> TargetDensity<X> for F {

@@ -3,7 +3,9 @@
 //! If the conditional is right, its draws are exact, and Metropolis steps on the joint density
 //! leave their distribution as it is.
 
+use std::collections::HashSet;
 use std::fmt::Debug;
+use std::iter::repeat_with;
 
 use rand::RngExt;
 
@@ -15,10 +17,11 @@ use crate::samplers::{ChainRng, MetropolisHastings};
 /// Proposals are differences between so many draws, which suits any scale and keeps any fixed sum.
 const DONORS: usize = 1_000;
 
-/// A real number, an integer or a `bool`.
+/// What the part of a [conditional](Invariance::conditional) may hold: `f64`, an integer or a `bool`.
 pub trait Number: Copy + Debug + Record + Send + Sync {
     /// Adds a `share` of `to` − `from`; a discrete number adds all of it, or more often none.
     /// Exchanging `from` and `to` undoes it.
+    #[doc(hidden)]
     fn shifted(self, from: Self, to: Self, share: f64, rng: &mut ChainRng) -> Option<Self>;
 }
 
@@ -73,7 +76,8 @@ impl Invariance {
     ///
     /// # Errors
     ///
-    /// - [`Error::CheckFailed`] if the draws do not fit the density, or never vary.
+    /// - [`Error::CheckFailed`] if the draws do not fit the density.
+    /// - [`Error::Undetermined`] if they hardly ever vary at this point.
     /// - If a setting is bad, the part is empty or changes its length, or the density is +∞.
     pub fn conditional<X: Clone + Sync, N: Number>(
         &self,
@@ -101,10 +105,14 @@ impl Invariance {
         };
 
         let rng = &mut self.generator(1);
-        let donors: Vec<_> = (0..DONORS).map(|_| draw(rng)).collect();
+        // Without repeats, a rare value of a discrete part is proposed as often as the usual one.
+        let mut seen = HashSet::new();
+        let draws = repeat_with(|| draw(rng)).take(20 * DONORS);
+        let donors: Vec<_> =
+            draws.filter(|donor| seen.insert(format!("{donor:?}"))).take(DONORS).collect();
         donors.iter().try_for_each(|donor| Error::check_length("the part", length, donor.len()))?;
         let metropolis = MetropolisHastings::new(&density, |value: &mut Vec<N>, rng| {
-            let [from, to] = [(); 2].map(|()| &donors[rng.random_range(0..DONORS)]);
+            let [from, to] = [(); 2].map(|()| &donors[rng.random_range(0..donors.len())]);
             let share = (length as f64).powf(-0.5 * rng.random::<f64>().sqrt());
             for ((x, &from), &to) in value.iter_mut().zip(from).zip(to) {
                 let Some(shifted) = x.shifted(from, to, share, rng) else {

@@ -38,10 +38,7 @@ pub fn gradient(density: &(impl GradientDensity + ?Sized), point: &[f64]) -> Res
         let (place, value) = (Place::Entry("the point", index), point[index]);
         Error::InvalidValue { place, value, expected }
     };
-    if let Some(index) = point.iter().position(|x| !x.is_finite()) {
-        return Err(refuse(index, "finite"));
-    }
-
+    Error::check_finite(point, |index| Place::Entry("the point", index))?;
     let mut report = Report::default();
     let mut evaluate = |x: &[f64], to: &mut [f64]| report.evaluate_with_gradient(density, x, to);
     let mut claims = vec![0.0; point.len()];

@@ -90,7 +90,8 @@ impl Invariance {
     ///
     /// # Errors
     ///
-    /// - [`Error::CheckFailed`] if their distribution changes, one is NaN, or no point moves.
+    /// - [`Error::CheckFailed`] if their distribution changes or one is NaN.
+    /// - [`Error::Undetermined`] if no point moves.
     /// - If a setting is bad, and whatever the sampler reports.
     pub fn sampler<S>(&self, sampler: &S, draw: impl FnMut(&mut ChainRng) -> S::Point) -> Result<()>
     where
@@ -179,7 +180,7 @@ impl Invariance {
         S: Sampler<Point: Send + Sync, State: Send> + Sync,
     {
         let [pilot, starts, ends] = self.travel(sampler, draw)?;
-        Ok(Table::new([&pilot, &starts, &ends], quantities)?.finding(self.false_alarm))
+        Table::new([&pilot, &starts, &ends], quantities)?.finding(self.false_alarm)
     }
 
     /// A generator that shares nothing with the chains', or with that of another `purpose`.
@@ -199,7 +200,7 @@ impl Invariance {
         self.check_false_alarm()?;
         Error::check_count("the number of steps", self.steps)?;
         let (points, enough) = (self.points as f64, self.points >= FEWEST_POINTS);
-        Error::check_setting("the number of points", points, enough, "at least 100")?;
+        Error::check_whole("the number of points", self.points, enough, "at least 100")?;
         memory::check("storing the points", 4.0 * points * size_of::<S::Point>().max(8) as f64)?;
 
         let rng = &mut self.generator(0);

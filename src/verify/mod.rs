@@ -7,5 +7,6 @@ mod journeys;
 mod paired;
 mod secants;
 
+pub use conditional::Number;
 pub use gradient::gradient;
 pub use invariance::Invariance;

@@ -66,16 +66,17 @@ impl Table {
     }
 
     /// Says what is wrong, which for a right sampler happens with probability `false_alarm` at most.
-    pub fn finding(&self, false_alarm: f64) -> Option<String> {
+    pub fn finding(&self, false_alarm: f64) -> Result<Option<String>> {
         let columns = &self.0;
         let has_nan = |column: &&Column| {
             column.pilot.iter().chain(&column.before).chain(&column.after).any(|x| x.is_nan())
         };
         if let Some(column) = columns.iter().find(has_nan) {
-            return Some(format!("{} is NaN at some points", column.name));
+            return Ok(Some(format!("{} is NaN at some points", column.name)));
         }
         if columns.iter().all(|column| column.before == column.after) {
-            return Some("no point moved, so nothing could be tested".to_owned());
+            let reason = "no point moved, so nothing could be tested".to_owned();
+            return Err(Error::Undetermined { what: "the result of the test", reason });
         }
 
         let partners = |first: usize| first + 1..columns.len().min(first + 1 + PARTNERS);
@@ -96,11 +97,11 @@ impl Table {
                 )
             })
         };
-        columns.iter().find_map(judge).or_else(|| {
+        Ok(columns.iter().find_map(judge).or_else(|| {
             let ranks: Vec<_> = columns.iter().map(Column::ranks).collect();
             let mut blends = pairs.flat_map(|(i, j)| [(i, 1.0, j), (i, -1.0, j)]);
             blends.find_map(|(i, sign, j)| judge(&ranks[i].blend(sign, &ranks[j])))
-        })
+        }))
     }
 }
 

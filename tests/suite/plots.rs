@@ -170,6 +170,11 @@ fn draws(chains: usize, length: usize, value: impl Fn(usize, usize, f64) -> f64)
     Draws::from_array(Array3::from_shape_fn((chains, length, 2), entry)).unwrap()
 }
 
+/// The first parameter, so many times.
+fn copies(draws: &Draws, count: usize) -> Result<Draws> {
+    draws.derive(|x| vec![x[0]; count])
+}
+
 fn all_pictures(draws: &Draws) -> Result<[Svg; 5]> {
     let names = draws.names();
     Ok([
@@ -309,7 +314,7 @@ fn the_smallest_panels_have_two_ticks_on_each_axis() -> Result<()> {
         let plain = draws(1, 100, |_, _, u| -1e4 - reach * u);
         let tailed = draws(1, 100, |_, draw, u| if draw == 0 { -reach.powi(9) } else { u });
         for draws in [plain, tailed] {
-            let corner = &panels(&draws.plot_pairs(["x[0]"; 6])?)[10];
+            let corner = &panels(&copies(&draws, 6)?.plot_pairs(["x"])?)[10];
             assert!(corner.x.ticks.len() >= 2 && corner.y.ticks.len() >= 2, "{reach}");
         }
     }
@@ -471,19 +476,22 @@ fn bad_arguments_are_typed_errors() -> Result<()> {
     assert!(matches!(draws.plot_histogram("y"), Err(Error::NoSuchName { .. })));
     assert!(matches!(draws.plot_rank([x, "y"]), Err(Error::NoSuchName { .. })));
     assert!(matches!(draws.plot_trace([x; 0]), Err(Error::Empty { .. })));
-    assert!(matches!(draws.plot_pairs([x]), Err(Error::InvalidValue { .. })));
-    assert!(matches!(draws.plot_pairs([x; 7]), Err(Error::TooLarge { needed: 7.0, .. })));
-    assert!(matches!(draws.plot_trace(std::iter::repeat(x)), Err(Error::TooLarge { .. })));
-    assert!(matches!(draws.plot_autocorrelation([x], usize::MAX), Err(Error::InvalidValue { .. })));
-    assert_eq!(panels(&draws.plot_pairs([x; 6])?).len(), 15);
-    assert_eq!(panels(&draws.plot_trace([x; 16])?).len(), 16);
+    assert!(matches!(draws.plot_pairs([x]), Err(Error::InvalidCount { .. })));
+    assert!(matches!(
+        copies(&draws, 7)?.plot_pairs(["x"]),
+        Err(Error::TooLarge { needed: 7.0, .. })
+    ));
+    assert_eq!(panels(&draws.plot_trace(std::iter::repeat(x))?).len(), 1);
+    assert!(matches!(draws.plot_autocorrelation([x], usize::MAX), Err(Error::InvalidCount { .. })));
+    assert_eq!(panels(&copies(&draws, 6)?.plot_pairs(["x"])?).len(), 15);
+    assert_eq!(panels(&copies(&draws, 16)?.plot_trace(["x"])?).len(), 16);
     for log_density in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
         let outcome = draws.plot_histogram_with_curve(x, |_| log_density);
         assert!(matches!(outcome, Err(Error::InvalidValue { .. })));
     }
 
     let chain = Named::new(MarkovChain::from_rows(array![[1.0]])?, ["a"])?;
-    assert!(matches!(chain.plot_approach(&"a", 0), Err(Error::InvalidValue { .. })));
+    assert!(matches!(chain.plot_approach(&"a", 0), Err(Error::InvalidCount { .. })));
     assert!(matches!(chain.plot_approach(&"a", u64::MAX), Err(Error::TooLarge { .. })));
     assert!(matches!(chain.plot_approach(&"b", 1), Err(Error::NoSuchLabel { .. })));
     let outcome = chain.chain().plot_approach(&PointMass::new(2, 0)?, 1);
@@ -495,14 +503,14 @@ fn bad_arguments_are_typed_errors() -> Result<()> {
 fn saving_writes_the_text_or_names_the_path() -> Result<()> {
     let (folder, picture) =
         (tempfile::tempdir().unwrap(), draws(1, 9, |_, _, u| u).plot_rank(["x[0]"])?);
-    picture.save(folder.path().join("rank.svg"))?;
+    picture.write(folder.path().join("rank.svg"))?;
     assert_eq!(
         std::fs::read_to_string(folder.path().join("rank.svg")).unwrap(),
         picture.to_string()
     );
     let nowhere = folder.path().join("missing/rank.svg");
     assert!(
-        matches!(picture.save(&nowhere), Err(Error::Io { path: Some(path), .. }) if path == nowhere)
+        matches!(picture.write(&nowhere), Err(Error::Io { path: Some(path), .. }) if path == nowhere)
     );
     Ok(())
 }

@@ -30,9 +30,9 @@ impl<'a> Grouping<'a> {
         let mut count = 0;
         for &state in &order {
             if groups[state] > count {
-                let (place, value) = (Place::Entry(GROUPS, state), groups[state] as f64);
+                let (place, count) = (Place::Entry(GROUPS, state), groups[state]);
                 let expected = "the number of a group, counted from 0 with none skipped";
-                return Err(Error::InvalidValue { place, value, expected });
+                return Err(Error::InvalidCount { place, count, expected });
             }
             count = groups[state] + 1;
         }
@@ -67,7 +67,7 @@ impl<'a> Grouping<'a> {
             tally.clear();
             self.add_row(node, 1.0.into(), through, tally);
         };
-        for (group, members) in self.groups().enumerate() {
+        for members in self.groups() {
             let first = members[0];
             shares[first] = 1.0.into();
             read(first, false, &mut plain);
@@ -82,12 +82,8 @@ impl<'a> Grouping<'a> {
                 // A hub may make up for the difference.
                 read(state, true, &mut own);
                 if let Some(target) = own.difference(&followed, TOLERANCE) {
-                    let [a, b] = [&followed, &own].map(|row| row.sums[target].to_f64());
-                    let reason = format!(
-                        "states {first} and {state} are both in group {group}, but enter group {target} \
-                         with chances {a:?} and {b:?}; `aggregated` averages them in equilibrium"
-                    );
-                    return Err(Error::Undetermined { what: "the lumped chain", reason });
+                    let chances = [&followed, &own].map(|row| row.sums[target].to_f64());
+                    return Err(Error::NotLumpable { states: [first, state], target, chances });
                 }
             }
         }

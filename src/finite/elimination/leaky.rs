@@ -201,7 +201,7 @@ impl Side {
     fn second_half<T: Scalar>(self, front: Eliminated<'_, T>, values: &mut [T]) {
         match self {
             Self::Values => front.settle_values(values),
-            Self::Visits => front.settle_masses(values),
+            Self::Visits => front.settle_masses(values, |_| {}),
         }
     }
 }

@@ -14,7 +14,7 @@ use super::storage::WORTH_THREADS;
 use super::weights::Subchain;
 use crate::error::Result;
 use crate::linalg::vector::{normalise, pairwise_sum, vectorised};
-use crate::linalg::{gth, scalar::Scalar, wide::Wide};
+use crate::linalg::{front, gth, scalar::Scalar, wide::Wide};
 use crate::memory;
 
 /// Each underflow misplaces at most 5e-324 of the total flow, and a state's relative error from
@@ -142,7 +142,7 @@ fn balance_one_front<T: Scalar>(
     let mut masses = vec![T::ZERO; size];
     vectorised(
         #[inline(always)]
-        || gth::substitute(&front, size, &mut masses, note_flow),
+        || front::balance(&front, size, &mut masses, note_flow),
     );
     Ok(masses)
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::fronts::{Front, Fronts, NONE};
 use crate::error::Result;
 use crate::finite::solver::{Method, Watch};
-use crate::linalg::front::Eliminated;
+use crate::linalg::front::{self, Eliminated};
 use crate::linalg::vector::vectorised;
 use crate::linalg::{gth, scalar::Scalar};
 use crate::memory;
@@ -171,7 +171,7 @@ pub(super) fn balance<T: Scalar>(
                 local.resize(pivots, T::ZERO);
                 local.extend(plan.boundary(front).iter().map(|&later| masses[later as usize]));
                 let (earlier, columns) = unread.split_at(unread.len() - stored(front));
-                gth::substitute(columns, pivots, &mut local, &mut note_flow);
+                front::balance(columns, pivots, &mut local, &mut note_flow);
                 masses[front.pivots.start as usize..][..pivots].copy_from_slice(&local[..pivots]);
                 unread = earlier;
             }

@@ -31,8 +31,8 @@ impl TransitionCounts {
     ///
     /// # Errors
     ///
-    /// [`Error::NeverLeft`] unless [`never_left`](Self::never_left) has chosen, and
-    /// [`Error::Empty`] for a restart with no sequences.
+    /// [`Error::NeverLeft`] unless [`never_left`](Self::never_left) has chosen, and for a restart
+    /// with no sequences.
     pub fn maximum_likelihood(&self) -> Result<MarkovChain> {
         self.check_rows_are_known(0..self.states())?;
         self.chain(0.0, &mut |from, rows, _| {
@@ -66,19 +66,20 @@ impl TransitionCounts {
 
     /// Fails if one of `states` is never left, and nothing says where it leads.
     pub(super) fn check_rows_are_known(&self, states: std::ops::Range<usize>) -> Result<()> {
-        let mut unknown = states.filter(|&state| !self.is_left(state));
-        match (unknown.next(), self.never_left) {
-            (Some(state), None) => Err(Error::NeverLeft {
-                label: state.to_string(),
-                others: unknown.count(),
-                advice: "choose it with `never_left(NeverLeft::Stay)`, `NeverLeft::Uniform` or \
-                         `NeverLeft::Restart`, or take `posterior(PriorCounts::Everywhere(…))`",
-            }),
-            (Some(_), Some(NeverLeft::Restart)) if self.firsts.iter().all(|&count| count == 0) => {
-                Err(Error::Empty { what: "the list of sequences that a restart follows" })
+        let advice = match self.never_left {
+            None => {
+                "choose it with `never_left(NeverLeft::Stay)`, `NeverLeft::Uniform` or \
+                     `NeverLeft::Restart`, or take `posterior(PriorCounts::Everywhere(…))`"
             }
-            _ => Ok(()),
-        }
+            Some(NeverLeft::Restart) if self.firsts.iter().all(|&count| count == 0) => {
+                "counts alone do not say where sequences begin, so choose `NeverLeft::Stay` or `NeverLeft::Uniform`"
+            }
+            Some(_) => return Ok(()),
+        };
+        let mut unknown = states.filter(|&state| !self.is_left(state));
+        unknown.next().map_or(Ok(()), |state| {
+            Err(Error::NeverLeft { label: state.to_string(), others: unknown.count(), advice })
+        })
     }
 
     /// A probability that is the user's choice, and so certain.

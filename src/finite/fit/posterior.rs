@@ -123,8 +123,9 @@ impl Posterior {
     ///
     /// # Errors
     ///
-    /// Those of [`draw`](Self::draw) and of `question`; [`Error::InvalidValue`] for a bad level, a
-    /// NaN, or too few draws to put one beyond each end; and [`Error::LengthMismatch`].
+    /// Those of [`draw`](Self::draw) and of `question`; [`Error::InvalidValue`] for a bad level or a
+    /// NaN; [`Error::InvalidCount`] for too few draws to put one beyond each end; and
+    /// [`Error::LengthMismatch`].
     pub fn intervals<T: AsRef<[f64]>>(
         &self,
         level: f64,
@@ -205,7 +206,7 @@ fn summarise(
 ) -> Result<Vec<Interval>> {
     let tail = interval::tail(level)?;
     let enough = tail * (draws as f64 - 1.0) >= 1.0;
-    Error::check_setting("the number of draws", draws as f64, enough, "over 1 + 2 / (1 − level)")?;
+    Error::check_whole("the number of draws", draws, enough, "over 1 + 2 / (1 − level)")?;
     let mut values = answer()?;
     let length = values.len();
     memory::check("the answers of all the draws", 8.0 * draws as f64 * length.max(1) as f64)?;

@@ -10,6 +10,7 @@
 use std::ops::Add;
 
 use super::moves::Moves;
+use crate::finite::passage::Side;
 use crate::linalg::double::Double;
 use crate::linalg::vector::{in_chunks, update};
 use crate::memory;
@@ -41,21 +42,26 @@ impl<'a, M: Moves> Balance<'a, M> {
         self
     }
 
-    /// −Ah, in which the terms cancel to 32 digits.
-    pub fn shortfall(&self, values: &[Double]) -> Vec<f64> {
-        let mut sums = self.times_minus_diagonal(values);
-        self.moves.add_at_sources(values, &mut sums, |_, value, weight| value * weight);
+    /// b − Ah or b − yA, for the right-hand side `wanted`, in which the terms cancel to 32 digits.
+    pub fn residual(&self, side: Side, wanted: &[f64], solution: &[Double]) -> Vec<f64> {
+        let mut sums = match side {
+            Side::Values => {
+                let mut sums = self.times_minus_diagonal(solution);
+                self.moves.add_at_sources(solution, &mut sums, |_, value, weight| value * weight);
+                sums
+            }
+            Side::Visits => self.net_flows(solution),
+        };
+        update(&mut sums, wanted, |sum, wanted| sum + wanted.into());
         memory::collected(sums.iter().map(|sum| sum.high))
     }
 
-    /// The most that each entry of a `residual` can truly be, for a `solution` with no negative
-    /// entry and the right-hand side `wanted`.
-    pub fn doubted(&self, residual: &[f64], wanted: &[f64], solution: &[Double]) -> Vec<f64> {
+    /// The most that each entry of a `residual` can truly be, for a `solution` with no negative entry.
+    pub fn doubted(&self, residual: &[f64], solution: &[Double]) -> Vec<f64> {
         let rounding = 2.0 * self.terms * Double::ROUNDING;
-        let terms = residual.iter().zip(wanted).zip(solution.iter().zip(&self.leaving));
-        memory::collected(terms.map(|((residual, wanted), (value, leaving))| {
-            let computed = residual.abs() * (1.0 + 1e-6) + f64::EPSILON * wanted;
-            computed + rounding * value.high * leaving.high + UNDERFLOW
+        let terms = residual.iter().zip(solution).zip(&self.leaving);
+        memory::collected(terms.map(|((residual, value), leaving)| {
+            residual.abs() * (1.0 + 1e-6) + rounding * value.high * leaving.high + UNDERFLOW
         }))
     }
 
@@ -67,12 +73,16 @@ impl<'a, M: Moves> Balance<'a, M> {
         products
     }
 
-    /// The flow into each state less the flow out, which cancel to 32 digits.
-    pub fn imbalance(&self, masses: &[Double]) -> Vec<f64> {
+    fn net_flows(&self, masses: &[Double]) -> Vec<Double> {
         let mut flows = self.times_minus_diagonal(masses);
         self.moves
             .add_at_targets(0..masses.len(), masses, &mut flows, |mass, weight| mass * weight);
-        memory::collected(flows.iter().map(|flow| flow.high))
+        flows
+    }
+
+    /// The flow into each state less the flow out, which cancel to 32 digits.
+    pub fn imbalance(&self, masses: &[Double]) -> Vec<f64> {
+        memory::collected(self.net_flows(masses).iter().map(|flow| flow.high))
     }
 
     /// A bound on Σ |yᵢ − exact yᵢ| tᵢ, for masses that are not negative.

@@ -204,7 +204,7 @@ impl<M: Moves> Prover<'_, M> {
         let mut system = System { side, units, relax: self.relax, watch: self.watch };
         let (mut residual, mut previous) = (wanted.to_vec(), f64::INFINITY);
         for round in 0..MOST_ROUNDS {
-            let size = system.size(&self.balance.doubted(&residual, wanted, &solution));
+            let size = system.size(&self.balance.doubted(&residual, &solution));
             let allowed = allowed(&solution);
             if size <= allowed {
                 return Ok(Some(solution));
@@ -222,11 +222,7 @@ impl<M: Moves> Prover<'_, M> {
                 let value = value + step.into();
                 if value.high > 0.0 { value } else { Double::default() }
             });
-            residual = match side {
-                Side::Values => self.balance.shortfall(&solution),
-                Side::Visits => self.balance.imbalance(&solution),
-            };
-            update(&mut residual, wanted, |net, wanted| net + wanted);
+            residual = self.balance.residual(side, wanted, &solution);
         }
         Ok(None)
     }

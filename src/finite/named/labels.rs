@@ -7,16 +7,13 @@ use std::hash::{BuildHasher, Hash};
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::error::{Abridged, Error, Place, Result};
+use crate::error::{ABRIDGED_LENGTH, Abridged, Error, Place, Result};
 use crate::finite::check;
 
 /// What can label a state: anything that can be hashed, compared and printed with `{:?}`.
 pub trait Label: Hash + Eq + fmt::Debug {}
 
 impl<L: Hash + Eq + fmt::Debug + ?Sized> Label for L {}
-
-/// How many items of a list a message shows.
-const SHOWN: usize = 6;
 
 /// Distinct labels in order, each stored once.
 pub(crate) struct Labels<L> {
@@ -104,7 +101,13 @@ impl<L: Label> Labels<L> {
 impl<L: fmt::Debug> Labels<L> {
     /// One more than is shown, so that a message can tell that there are more.
     fn first_few(&self) -> Vec<String> {
-        self.list.iter().take(SHOWN + 1).map(|label| format!("{label:?}")).collect()
+        self.list.iter().take(ABRIDGED_LENGTH + 1).map(|label| format!("{label:?}")).collect()
+    }
+}
+
+impl<L: PartialEq> PartialEq for Labels<L> {
+    fn eq(&self, other: &Self) -> bool {
+        self.list == other.list
     }
 }
 
@@ -125,12 +128,8 @@ fn labelled(error: Error, label: &dyn Fn(usize) -> Option<String>) -> Error {
 /// The states that the message of an error names.
 fn states_in(error: &Error) -> Vec<usize> {
     match error {
-        // Where states are given, the value is one. Where numbers are, its position is.
-        Error::InvalidValue {
-            place: Place::Entry(what, _) | Place::Named(what), value, ..
-        } if ["the set", "the list of states", "a state"].iter().any(|s| what.starts_with(s)) => {
-            vec![*value as usize]
-        }
+        Error::InvalidState { state, .. } => vec![*state],
+        Error::NotLumpable { states, .. } => states.to_vec(),
         Error::InvalidValue { place, .. } | Error::WrongSum { place, .. } => match *place {
             Place::Cell(from, to) | Place::Transition(from, to) => vec![from, to],
             Place::Entry(_, state) | Place::OutOf(state) => vec![state],
@@ -138,8 +137,8 @@ fn states_in(error: &Error) -> Vec<usize> {
             _ => Vec::new(),
         },
         Error::SeveralEquilibria { classes } => {
-            let shown = classes.iter().take(SHOWN);
-            shown.flat_map(|class| class.iter().take(SHOWN)).copied().collect()
+            let shown = classes.iter().take(ABRIDGED_LENGTH);
+            shown.flat_map(|class| class.iter().take(ABRIDGED_LENGTH)).copied().collect()
         }
         Error::NotIrreducible { from, to, .. } => vec![*from, *to],
         _ => Vec::new(),

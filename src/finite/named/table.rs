@@ -104,6 +104,13 @@ where
     }
 }
 
+/// Equal tables have the same labels in the same order.
+impl<L: PartialEq, T: PartialEq> PartialEq for ByPair<L, T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.rows == other.rows && self.columns == other.columns && self.values == other.values
+    }
+}
+
 impl<L, T: Clone> Clone for ByPair<L, T> {
     fn clone(&self) -> Self {
         let (rows, columns) = (Arc::clone(&self.rows), Arc::clone(&self.columns));

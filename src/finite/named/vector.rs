@@ -2,7 +2,9 @@
 
 use std::borrow::Borrow;
 use std::fmt;
+use std::iter::Zip;
 use std::ops::{Deref, Index};
+use std::slice::Iter;
 use std::sync::Arc;
 
 use super::{Label, Labels, print};
@@ -70,7 +72,7 @@ impl<L, T: PerState> ByLabel<L, T> {
     }
 
     /// Each label with its entry, in the order of the states.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, &T::Entry)> + DoubleEndedIterator {
+    pub fn iter(&self) -> Zip<Iter<'_, L>, Iter<'_, T::Entry>> {
         self.labels.as_slice().iter().zip(self.values.entries())
     }
 
@@ -113,6 +115,22 @@ impl<L: Label + Borrow<Q>, Q: Label + ?Sized, T: PerState> Index<&Q> for ByLabel
     }
 }
 
+impl<'a, L, T: PerState> IntoIterator for &'a ByLabel<L, T> {
+    type Item = (&'a L, &'a T::Entry);
+    type IntoIter = Zip<Iter<'a, L>, Iter<'a, T::Entry>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+/// Equal answers have the same labels in the same order.
+impl<L: PartialEq, T: PartialEq> PartialEq for ByLabel<L, T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.labels == other.labels && self.values == other.values
+    }
+}
+
 impl<L, T: Clone> Clone for ByLabel<L, T> {
     fn clone(&self) -> Self {
         Self { labels: Arc::clone(&self.labels), values: self.values.clone() }
@@ -133,7 +151,7 @@ impl<L: fmt::Debug, T: PerState<Entry: fmt::Display>> fmt::Display for ByLabel<L
 }
 
 /// The pairs `(label, value)`, largest first. It reads as a slice, and prints as [`ByLabel`] does.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Ranked<'a, L>(Vec<(&'a L, f64)>);
 
 impl<L> Ranked<'_, L> {

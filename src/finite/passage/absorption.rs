@@ -37,7 +37,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// little and elimination does not fit.
     pub fn absorption_probabilities(&self) -> Result<Guaranteed<Array2<f64>>> {
         let (classes, count) = closed_classes(self.weights());
-        let mut passage = Passage::until_closed(self.weights(), &classes)?;
+        let mut passage = Passage::until_closed(self.weights(), &classes);
         let mut chances = passage.table(count)?;
         let prize = |stop: usize| classes[stop].map(|class| (class as usize, 1.0.into()));
         let uncertainty = passage.earn(&mut chances, prize, Wide::ZERO)?;
@@ -54,7 +54,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// [`Error::TooLarge`] when an iteration proves too little and elimination does not fit.
     pub fn absorption_times(&self) -> Result<Guaranteed<Vec<f64>>> {
         let classes = closed_classes(self.weights()).0;
-        let (times, uncertainty) = Passage::until_closed(self.weights(), &classes)?.times()?;
+        let (times, uncertainty) = Passage::until_closed(self.weights(), &classes).times()?;
         Ok(uncertainty.of(&times[..self.states()]))
     }
 
@@ -90,7 +90,7 @@ fn visits(
     stops: &[bool],
 ) -> Result<Guaranteed<Vec<f64>>> {
     let mut visits = masses_of(weights, start)?;
-    let uncertainty = Passage::new(weights, stops)?.visit(&mut visits)?;
+    let uncertainty = Passage::new(weights, stops).visit(&mut visits)?;
     let counted =
         |(visits, &is_stop): (&Wide, &bool)| if is_stop { 0.0 } else { visits.saturated() };
     let visits: Vec<f64> = visits[..weights.states].iter().zip(stops).map(counted).collect();
@@ -124,7 +124,7 @@ pub(super) fn closed_classes(weights: Weights<'_>) -> (Vec<Option<u32>>, usize) 
 }
 
 impl<'a> Passage<'a> {
-    pub(super) fn until_closed(weights: Weights<'a>, classes: &[Option<u32>]) -> Result<Self> {
+    pub(super) fn until_closed(weights: Weights<'a>, classes: &[Option<u32>]) -> Self {
         Self::new(weights, &classes.iter().map(Option::is_some).collect::<Vec<_>>())
     }
 }

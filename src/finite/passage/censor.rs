@@ -2,17 +2,24 @@
 
 use super::absorption::closed_classes;
 use super::hitting::marked;
+use super::{Passage, TIGHT};
 use crate::error::{Error, Place, Result};
 use crate::finite::chain::MarkovChain;
 use crate::finite::elimination::{Factored, Fronts};
 use crate::finite::matrix::TransitionMatrix;
-use crate::finite::solver::{Solver, Watch};
+use crate::finite::solver::Watch;
 use crate::finite::storage::Sparse;
 use crate::finite::weights::Weights;
+use crate::linalg::vector::add_scaled;
 use crate::linalg::{gth, scalar::Scalar, wide::Wide};
 use crate::memory;
 
 const WATCHED: &str = "the list of states to watch";
+
+/// Up to this many watched states, a solve for each costs less than eliminating all the others.
+const FEW: usize = 32;
+/// The most relative error that an iteration may leave in a transition.
+const TOLERANCE: f64 = 1e-10;
 
 /// Weights `(from, to, weight)` among the watched states.
 type Entries = Vec<(usize, usize, Wide)>;
@@ -21,8 +28,9 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// The chain as seen only while it is in `states`: state `k` of the result is `states[k]`. Its
     /// equilibrium is this one's, conditioned on them.
     ///
-    /// The other states are eliminated. A sparse chain stays sparse, but for joining the watched
-    /// states that the others connect.
+    /// Up to 32 states cost a [`committor`](Self::committor) each, and every transition has at least 10
+    /// digits. For more, the other states are eliminated. A sparse chain stays sparse, but for joining
+    /// the watched states that the others connect.
     ///
     /// ```
     /// use ergodic::prelude::*;
@@ -35,24 +43,15 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     ///
     /// # Errors
     ///
-    /// [`Error::Empty`], [`Error::NoSuchState`], [`Error::TooLarge`], and [`Error::InvalidValue`]
-    /// if a state is listed twice, if the chain can leave `states` for good, or if a transition
-    /// that holds the result together is below the range of `f64`.
+    /// [`Error::Empty`], [`Error::NoSuchState`], [`Error::TooLarge`]; [`Error::InvalidState`] if a
+    /// state is listed twice or the chain can leave `states` for good; and [`Error::InvalidValue`] if a
+    /// transition that holds the result together is below the range of `f64`.
     pub fn censored(&self, states: &[usize]) -> Result<MarkovChain> {
         let weights = self.weights();
         let nodes = reached(weights, states)?;
-        let hidden = nodes.len() - states.len();
-        // The hidden nodes come first, as they are eliminated.
-        let mut numbers = vec![0; weights.nodes()];
-        let order = nodes[states.len()..].iter().chain(states);
-        order.clone().enumerate().for_each(|(number, &node)| numbers[node] = number);
-        let order: Vec<usize> = order.copied().collect();
-        let entries = if weights.dense().is_some() {
-            by_one_front(weights, &order, hidden)?
-        } else {
-            by_fronts(weights, &order, &numbers, hidden)?
-        };
-
+        let by_solves = if states.len() <= FEW { by_first_returns(weights, states)? } else { None };
+        let entries =
+            by_solves.map_or_else(|| by_elimination(weights, &nodes, states.len()), Ok)?;
         let chance = |&(from, to, weight): &(usize, usize, Wide)| {
             (from, to, (weight / weights.totals[states[from]].into()).to_f64())
         };
@@ -81,16 +80,18 @@ fn reached(weights: Weights<'_>, states: &[usize]) -> Result<Vec<usize>> {
     let (mut is_watched, mut is_new) = (vec![false; count], seen.clone());
     for (index, &state) in states.iter().enumerate() {
         if !std::mem::take(&mut is_new[state]) {
-            let (place, value) = (Place::Entry(WATCHED, index), state as f64);
-            return Err(Error::InvalidValue { place, value, expected: "listed only once" });
+            let place = Place::Entry(WATCHED, index);
+            return Err(Error::InvalidState { place, state, expected: "listed only once" });
         }
         classes[state].into_iter().for_each(|class| is_watched[class as usize] = true);
     }
     let (mut nodes, mut next) = (states.to_vec(), 0);
     while let Some(&node) = nodes.get(next) {
-        let is_trap = classes[node].is_some_and(|class| !is_watched[class as usize]);
-        let expected = "watched, or lead back to a state that is";
-        Error::check_setting("a state that the chain can reach", node as f64, !is_trap, expected)?;
+        if classes[node].is_some_and(|class| !is_watched[class as usize]) {
+            let place = Place::Named("a state that the chain can reach");
+            let expected = "watched, or lead back to a state that is";
+            return Err(Error::InvalidState { place, state: node, expected });
+        }
         weights.for_each_target(node, |to| {
             if !std::mem::replace(&mut seen[to], true) {
                 nodes.push(to);
@@ -99,6 +100,42 @@ fn reached(weights: Weights<'_>, states: &[usize]) -> Result<Vec<usize>> {
         next += 1;
     }
     Ok(nodes)
+}
+
+/// Solves for where each node first meets the watched `states`. It gives `None` if an iteration has
+/// left some transition in doubt.
+fn by_first_returns(weights: Weights<'_>, states: &[usize]) -> Result<Option<Entries>> {
+    let width = states.len();
+    let mut passage = Passage::new(weights, &marked(weights, states, WATCHED)?);
+    passage.tolerance = TIGHT;
+    let mut chances = passage.table(width)?;
+    let prize = |stop| Some((states.iter().position(|&state| state == stop)?, 1.0.into()));
+    let uncertainty = passage.earn(&mut chances, prize, Wide::ZERO)?;
+
+    let mut entries = Vec::new();
+    for (from, &state) in states.iter().enumerate() {
+        let mut row = vec![Wide::ZERO; width];
+        weights.for_each(state, |to, weight| {
+            add_scaled(&mut row, weight.into(), &chances[to * width..])
+        });
+        let least = Wide::from(weights.totals[state] * uncertainty.absolute / TOLERANCE);
+        if row.iter().any(|&weight| weight < least) {
+            return Ok(None);
+        }
+        let positive = row.into_iter().enumerate().filter(|&(_, weight)| weight > Wide::ZERO);
+        entries.extend(positive.map(|(to, weight)| (from, to, weight)));
+    }
+    Ok(Some(entries))
+}
+
+/// Eliminates all of `nodes` but the first, which are `watched`.
+fn by_elimination(weights: Weights<'_>, nodes: &[usize], watched: usize) -> Result<Entries> {
+    let (order, hidden) = ([&nodes[watched..], &nodes[..watched]].concat(), nodes.len() - watched);
+    if weights.dense().is_some() {
+        by_one_front(weights, &order, hidden)
+    } else {
+        by_fronts(weights, &order, hidden)
+    }
 }
 
 fn by_one_front(weights: Weights<'_>, order: &[usize], hidden: usize) -> Result<Entries> {
@@ -114,12 +151,9 @@ fn by_one_front(weights: Weights<'_>, order: &[usize], hidden: usize) -> Result<
     Ok(corner(&front, size, &watched, hidden).collect())
 }
 
-fn by_fronts(
-    weights: Weights<'_>,
-    order: &[usize],
-    numbers: &[usize],
-    hidden: usize,
-) -> Result<Entries> {
+fn by_fronts(weights: Weights<'_>, order: &[usize], hidden: usize) -> Result<Entries> {
+    let mut numbers = vec![0; weights.nodes()];
+    order.iter().enumerate().for_each(|(number, &node)| numbers[node] = number);
     let mut inner = Sparse::with_capacity(hidden, 0);
     let (mut crossing, mut entries) = (Vec::new(), Vec::new());
     for (from, &node) in order.iter().enumerate() {
@@ -136,8 +170,7 @@ fn by_fronts(
         }
     }
     if hidden > 0 {
-        let solver = Solver::new();
-        let watch = &Watch::new(&solver, 0, 1.0)?;
+        let watch = &Watch::plain(1.0);
         let plan = Fronts::keeping(&inner, usize::MAX, order.len() - hidden, &crossing, watch)?;
         for (index, front) in Factored::<Wide>::new(&plan, false, watch)?.corners {
             let (size, boundary) = plan.size_and_boundary(index);

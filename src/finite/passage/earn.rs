@@ -16,8 +16,8 @@ impl Passage<'_> {
         prize: impl Fn(usize) -> Option<(usize, Wide)>,
         trapped: Wide,
     ) -> Result<Uncertainty> {
-        let Self { order, blocks, solver, tolerance } = self;
-        let (width, watch) = (values.len() / order.nodes.len(), Watch::new(solver, 0, *tolerance)?);
+        let Self { order, blocks, tolerance } = self;
+        let (width, watch) = (values.len() / order.nodes.len(), Watch::plain(*tolerance));
         let row = |node: u32| node as usize * width..(node as usize + 1) * width;
         for &stop in &order.nodes[..order.starts[0]] {
             let prizes = &mut values[row(stop)];

@@ -48,19 +48,15 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     ///
     /// # Errors
     ///
-    /// As [`hitting_probabilities`](Self::hitting_probabilities), and [`Error::InvalidValue`] for a
+    /// As [`hitting_probabilities`](Self::hitting_probabilities), and [`Error::InvalidState`] for a
     /// state in both sets.
     pub fn committor(&self, targets: &[usize], avoided: &[usize]) -> Result<Guaranteed<Vec<f64>>> {
         const AVOIDED: &str = "the set to avoid";
         let targets = marked(self.weights(), targets, TARGETS)?;
         let mut stops = marked(self.weights(), avoided, AVOIDED)?;
         if let Some(index) = avoided.iter().position(|&state| targets[state]) {
-            let (place, value) = (Place::Entry(AVOIDED, index), avoided[index] as f64);
-            return Err(Error::InvalidValue {
-                place,
-                value,
-                expected: "a state that is not a target",
-            });
+            let (place, state) = (Place::Entry(AVOIDED, index), avoided[index]);
+            return Err(Error::InvalidState { place, state, expected: "one that is not a target" });
         }
         stops.iter_mut().zip(&targets).for_each(|(stop, target)| *stop |= target);
         chances(self.weights(), &stops, &targets)
@@ -74,7 +70,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// As [`hitting_probabilities`](Self::hitting_probabilities).
     pub fn hitting_times(&self, targets: &[usize]) -> Result<Guaranteed<Vec<f64>>> {
         let stops = marked(self.weights(), targets, TARGETS)?;
-        let (times, uncertainty) = Passage::new(self.weights(), &stops)?.times()?;
+        let (times, uncertainty) = Passage::new(self.weights(), &stops).times()?;
         Ok(uncertainty.of(&times[..self.states()]))
     }
 
@@ -85,7 +81,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// As [`hitting_probabilities`](Self::hitting_probabilities).
     pub fn hitting_time_variances(&self, targets: &[usize]) -> Result<Guaranteed<Vec<f64>>> {
         let (weights, states) = (self.weights(), self.states());
-        let mut passage = Passage::new(weights, &marked(weights, targets, TARGETS)?)?;
+        let mut passage = Passage::new(weights, &marked(weights, targets, TARGETS)?);
         passage.tolerance = ROUNDING;
         let (means, of_means) = passage.times()?;
         let is_open = |node: usize| means[node] > Wide::ZERO && means[node] < Wide::INFINITY;
@@ -170,7 +166,7 @@ pub(super) fn marked(
 }
 
 fn chances(weights: Weights<'_>, stops: &[bool], targets: &[bool]) -> Result<Guaranteed<Vec<f64>>> {
-    let mut passage = Passage::new(weights, stops)?;
+    let mut passage = Passage::new(weights, stops);
     let mut chances = passage.table(1)?;
     let uncertainty =
         passage.earn(&mut chances, |stop| targets[stop].then(|| (0, 1.0.into())), Wide::ZERO)?;

@@ -2,7 +2,7 @@
 
 use super::absorption::{closed_classes, masses_of};
 use super::uncertainty::ROUNDING;
-use super::{Passage, Uncertainty};
+use super::{Passage, TIGHT, Uncertainty};
 use crate::error::{Error, Result};
 use crate::finite::chain::MarkovChain;
 use crate::finite::check;
@@ -37,7 +37,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
         if count == 1 {
             return self.stationary();
         }
-        let misplaced = Passage::until_closed(weights, &classes)?.visit(&mut arrivals)?.misplaced;
+        let misplaced = Passage::until_closed(weights, &classes).visit(&mut arrivals)?.misplaced;
         let (mut limit, mut bound) =
             (vec![0.0; weights.states], 2.0 * misplaced + start.guarantee().l1_bound());
         self.for_each_equilibrium(|class, shares, guarantee| {
@@ -80,7 +80,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
             ));
         }
         let classes = closed_classes(weights).0;
-        let mut passage = Passage::until_closed(weights, &classes)?;
+        let mut passage = Passage::until_closed(weights, &classes);
         let mut parts = passage.table(2)?;
         let prize = |stop: usize| classes[stop].map(|class| by_sign(gains[class as usize]));
         let uncertainty = passage.earn(&mut parts, prize, Wide::ZERO)? + of_gains;
@@ -120,9 +120,10 @@ impl<M: TransitionMatrix> MarkovChain<M> {
         if discount == 0.0 {
             return Ok(Guaranteed::new(rewards.to_vec(), Guarantee::Entrywise));
         }
-        let mut passage = Passage::new(self.weights(), &vec![false; self.weights().nodes()])?;
+        let mut passage = Passage::new(self.weights(), &vec![false; self.weights().nodes()]);
         passage.order.ending = (1.0 - discount) / discount;
-        passage.total(rewards, discount)
+        let (parts, uncertainty) = passage.signed_sums(rewards, discount)?;
+        Ok(net(&parts[..2 * rewards.len()], uncertainty))
     }
 
     /// The equilibrium, right entry by entry, and the chain stopped at its likeliest state.
@@ -131,9 +132,9 @@ impl<M: TransitionMatrix> MarkovChain<M> {
         let anchor = (0..self.states())
             .fold(0, |best, state| if shares[state] > shares[best] { state } else { best });
         let stops: Vec<bool> = (0..shares.len()).map(|node| node == anchor).collect();
-        let mut passage = Passage::new(self.weights(), &stops)?;
+        let mut passage = Passage::new(self.weights(), &stops);
         // The answers are differences of terms that can be n times as large.
-        passage.tolerance = 1e-14;
+        passage.tolerance = TIGHT;
         Ok((shares, passage))
     }
 
@@ -262,10 +263,5 @@ impl Passage<'_> {
         }
         let uncertainty = self.earn(&mut parts, |_| None, Wide::ZERO)?;
         Ok((parts, uncertainty))
-    }
-
-    fn total(&mut self, rewards: &[f64], divisor: f64) -> Result<Guaranteed<Vec<f64>>> {
-        let (parts, uncertainty) = self.signed_sums(rewards, divisor)?;
-        Ok(net(&parts[..2 * rewards.len()], uncertainty))
     }
 }

@@ -20,7 +20,7 @@ use std::collections::HashMap;
 use self::block::Block;
 use self::order::Order;
 pub(super) use self::uncertainty::Uncertainty;
-use super::solver::{Solver, Watch};
+use super::solver::Watch;
 use super::weights::{Subchain, Weights};
 use crate::error::Result;
 use crate::linalg::{scalar::Scalar, wide::Wide};
@@ -28,6 +28,8 @@ use crate::memory;
 
 /// The relative error that an iteration must prove.
 const TOLERANCE: f64 = 1e-11;
+/// The same, where the answer is to be a small part of what is solved for.
+const TIGHT: f64 = 1e-14;
 
 /// Which system is solved.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,17 +61,17 @@ impl Leaky<'_> {
 struct Passage<'a> {
     order: Order<'a>,
     blocks: HashMap<usize, Block>,
-    solver: Solver<'static>,
+
     tolerance: f64,
 }
 
 impl<'a> Passage<'a> {
     /// `stops` has an entry for each node.
-    fn new(weights: Weights<'a>, stops: &[bool]) -> Result<Self> {
-        let (solver, mut order) = (Solver::new(), Order::stops_first(weights, stops));
-        let shape = order.sort(&Watch::new(&solver, 0, TOLERANCE)?);
+    fn new(weights: Weights<'a>, stops: &[bool]) -> Self {
+        let mut order = Order::stops_first(weights, stops);
+        let shape = order.sort(&Watch::plain(TOLERANCE));
         let blocks = shape.map(|shape| (0, Block::Unseen(Some(shape)))).into_iter().collect();
-        Ok(Self { order, blocks, solver, tolerance: TOLERANCE })
+        Self { order, blocks, tolerance: TOLERANCE }
     }
 
     /// A table of zeros with a row for each node.
@@ -82,8 +84,8 @@ impl<'a> Passage<'a> {
     /// Replaces the `masses` that start at each node by its mean number of visits, or for a stop by
     /// the mass that ends there.
     fn visit(&mut self, masses: &mut [Wide]) -> Result<Uncertainty> {
-        let Self { order, blocks, solver, tolerance } = self;
-        let watch = Watch::new(solver, 0, *tolerance)?;
+        let Self { order, blocks, tolerance } = self;
+        let watch = Watch::plain(*tolerance);
         let (mut arrivals, mut leaks, mut uncertainty) =
             (Vec::new(), Vec::new(), Uncertainty::NONE);
         for class in (0..order.starts.len() - 1).rev() {
@@ -127,8 +129,8 @@ impl<'a> Passage<'a> {
 
     /// The sum over states of the mean visits to each from itself. Every class must be left.
     fn trace(&mut self) -> Result<Wide> {
-        let Self { order, blocks, solver, tolerance } = self;
-        let (watch, mut trace) = (Watch::new(solver, 0, *tolerance)?, Vec::new());
+        let Self { order, blocks, tolerance } = self;
+        let (watch, mut trace) = (Watch::plain(*tolerance), Vec::new());
         for class in 0..order.starts.len() - 1 {
             let span = order.span(class);
             let nodes = order.nodes[span.clone()].iter().map(|&node| node as usize);

@@ -1,7 +1,7 @@
 //! Holds one solve to its limits, and reports its progress.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{LazyLock, OnceLock};
 use std::time::Instant;
 
 use super::settings::{Method, Progress, Solver, Stop};
@@ -20,15 +20,24 @@ pub(in crate::finite) struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     pub fn new(solver: &'a Solver<'a>, states: usize, default_tolerance: f64) -> Result<Self> {
-        solver.check(states)?;
-        Ok(Self {
+        solver.check(states).map(|()| Self::unchecked(solver, default_tolerance))
+    }
+
+    /// For a question that takes no options.
+    pub fn plain(tolerance: f64) -> Self {
+        static DEFAULT: LazyLock<Solver<'static>> = LazyLock::new(Solver::new);
+        Self::unchecked(&DEFAULT, tolerance)
+    }
+
+    fn unchecked(solver: &'a Solver<'a>, default_tolerance: f64) -> Self {
+        Self {
             solver,
             tolerance: solver.tolerance.unwrap_or(default_tolerance),
             began: (solver.time_limit.is_some() || solver.progress.is_some()).then(Instant::now),
             steps: AtomicUsize::new(0),
             bound: AtomicU64::new(2.0_f64.to_bits()),
             stop: OnceLock::new(),
-        })
+        }
     }
 
     pub fn allow(&self, what: &'static str, bytes: f64) -> Result<()> {

@@ -203,7 +203,7 @@ impl Class {
         let is_symmetric = self.is_reversible;
         let spare = if is_symmetric { 0 } else { (size / 16).min(SPARE_NUMBERS / size).min(40) };
         let most_work = if self.may_decompose() {
-            (10.0 * (size as f64).powi(3)).clamp(1e9, MOST_WORK)
+            (2.0 * (size as f64).powi(3)).clamp(1e9, MOST_WORK)
         } else {
             MOST_WORK
         };

@@ -49,7 +49,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// # Errors
     ///
     /// As `eigenvalues`, with [`Error::TooLarge`] only for a `count` above 50;
-    /// [`Error::InvalidValue`] for a count of 0; and [`Error::Undetermined`] when the eigenvalues of a
+    /// [`Error::InvalidCount`] for a count of 0; and [`Error::Undetermined`] when the eigenvalues of a
     /// large class crowd too closely to be told apart.
     pub fn leading_eigenvalues(&self, count: usize) -> Result<Vec<Eigenvalue>> {
         Error::check_count("the number of eigenvalues", count)?;

@@ -7,7 +7,7 @@
 use super::class::{Class, stored, weights_of};
 use crate::finite::elimination::Elimination;
 use crate::finite::passage::{Leaky, Side};
-use crate::finite::solver::{self, Layout, Solver, Watch};
+use crate::finite::solver::{self, Layout, Watch};
 use crate::finite::storage::{Sparse, StoredMatrix};
 use crate::finite::weights::Subchain;
 use crate::linalg::arnoldi::Search;
@@ -115,8 +115,7 @@ impl Class {
         effort: Effort,
     ) -> Option<Vec<Near>> {
         (self.is_exact || !self.is_closed).then_some(())?;
-        let (size, solver) = (self.states(), Solver::new());
-        let watch = Watch::new(&solver, 0, 1.0).ok()?;
+        let (size, watch) = (self.states(), Watch::plain(1.0));
         let doubled = (end < 0.0).then(|| self.doubled());
         let (matrix, mut leaks) = match &doubled {
             Some((matrix, leaks)) => (matrix, leaks.clone()),

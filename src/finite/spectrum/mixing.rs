@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use crate::finite::evolve::MOST_SQUARED;
 use crate::finite::weights::Weights;
 use crate::finite::{MarkovChain, Probabilities, Solver, StateDistribution, TransitionMatrix};
-use crate::linalg::powers::{rescale_rows, times};
+use crate::linalg::powers::{chances_times, rescale_rows, times};
 use crate::memory;
 
 /// A probability that cannot matter in 2⁶⁴ steps, and whose square is not subnormal.
@@ -165,9 +165,7 @@ fn every_start(weights: Weights<'_>) -> Result<Vec<f64>> {
 }
 
 fn product(rows: &[f64], matrix: &[f64], size: usize) -> Vec<f64> {
-    let mut product = times(rows, matrix, size);
-    rescale_rows(&mut product, size, 1.0, NEGLIGIBLE);
-    product
+    chances_times(rows, matrix, size, NEGLIGIBLE)
 }
 
 fn distance(row: &[f64], limit: &[f64]) -> f64 {

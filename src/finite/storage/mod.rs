@@ -202,17 +202,26 @@ impl TransitionMatrix for StoredMatrix {
     }
 
     fn push(&self, current: &[f64], next: &mut [f64]) {
-        let Entries::Dense(weights) = &self.entries else {
+        if self.hubs > 0 {
             return push_by_rows(self, current, next);
-        };
+        }
         next.fill(0.0);
-        let rows = weights.chunks_exact(self.totals.len()).zip(&self.totals);
+        let rows =
+            current.iter().zip(&self.totals).enumerate().filter(|(_, (mass, _))| **mass != 0.0);
         vectorised(
             #[inline(always)]
             || {
-                for ((row, total), &mass) in rows.zip(current) {
-                    if mass != 0.0 {
-                        add_scaled(next, mass / total, row);
+                for (from, (mass, total)) in rows {
+                    let per_weight = mass / total;
+                    match &self.entries {
+                        Entries::Dense(weights) => add_scaled(
+                            next,
+                            per_weight,
+                            &weights[from * self.totals.len()..][..self.totals.len()],
+                        ),
+                        Entries::Sparse(sparse) => sparse
+                            .row(from)
+                            .for_each(|(to, weight)| next[to] += per_weight * weight),
                     }
                 }
             },
@@ -220,15 +229,22 @@ impl TransitionMatrix for StoredMatrix {
     }
 
     fn average(&self, values: &[f64], means: &mut [f64]) {
-        let Entries::Dense(weights) = &self.entries else {
+        if self.hubs > 0 {
             return average_by_rows(self, values, means);
-        };
-        let rows = weights.chunks_exact(self.totals.len()).zip(&self.totals);
+        }
         vectorised(
             #[inline(always)]
             || {
-                for ((row, total), mean) in rows.zip(means) {
-                    *mean = dot(row, values) / total;
+                for (from, (mean, total)) in means.iter_mut().zip(&self.totals).enumerate() {
+                    let sum = match &self.entries {
+                        Entries::Dense(weights) => {
+                            dot(&weights[from * self.totals.len()..][..self.totals.len()], values)
+                        }
+                        Entries::Sparse(sparse) => {
+                            sparse.row(from).map(|(to, weight)| weight * values[to]).sum()
+                        }
+                    };
+                    *mean = sum / total;
                 }
             },
         );

@@ -8,14 +8,5 @@ mod npy;
 #[cfg(feature = "csv")]
 mod stan;
 
-use std::io;
-use std::path::Path;
-
 #[cfg(feature = "csv")]
 pub use stan::{CsvReader, CsvWriter};
-
-use crate::error::Error;
-
-fn failed_at(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |source| Error::Io { path: Some(path.to_owned()), source }
-}

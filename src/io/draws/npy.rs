@@ -5,7 +5,6 @@ use std::path::Path;
 
 use ndarray_npy::{WriteNpyError, WriteNpyExt};
 
-use super::failed_at;
 use crate::draws::Draws;
 use crate::error::Result;
 use crate::io::replace;
@@ -19,14 +18,13 @@ impl Draws {
     ///
     /// [`Error::Io`](crate::Error::Io).
     pub fn write_npy(&self, path: impl AsRef<Path>) -> Result<()> {
-        let written = replace(path.as_ref(), &|file| {
+        replace(path.as_ref(), &|file| {
             let mut output = BufWriter::new(file);
             self.values.write_npy(&mut output).map_err(|error| match error {
                 WriteNpyError::Io(error) => error,
                 other => io::Error::other(other),
             })?;
             output.flush()
-        });
-        written.map_err(failed_at(path.as_ref()))
+        })
     }
 }

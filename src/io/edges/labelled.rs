@@ -8,7 +8,7 @@ use super::ids;
 use super::layout::{HOW_TO_NAME, Layout};
 use crate::error::Result;
 use crate::io::Transitions;
-use crate::io::flaw::{Flaw, shown};
+use crate::io::flaw::{FileFlaw, shown};
 use crate::io::label::{self, Labels, is_missing};
 use crate::io::number::{Spellings, value};
 
@@ -29,7 +29,7 @@ pub(super) fn read(layout: &mut Layout<'_>) -> Result<Transitions> {
             let (found, width) = (fields.len(), layout.width);
             let detail =
                 format!("the number of fields is {found}, where the first row has {width}");
-            return Err(Flaw::Shape.at(line, detail));
+            return Err(FileFlaw::Shape.at(line, detail));
         }
         let mut state = |column: usize| {
             let field = fields.get_mut(column).map(std::mem::take).unwrap_or_default();
@@ -39,10 +39,10 @@ pub(super) fn read(layout: &mut Layout<'_>) -> Result<Transitions> {
             if is_missing(&field) {
                 let detail =
                     format!("field {} is {}, where a node is needed", column + 1, shown(&field));
-                return Err(Flaw::Label.at(line, detail));
+                return Err(FileFlaw::Label.at(line, detail));
             }
-            let state =
-                u32::try_from(nodes.len()).map_err(|_| Flaw::Size.at(line, "too many nodes"))?;
+            let state = u32::try_from(nodes.len())
+                .map_err(|_| FileFlaw::Size.at(line, "too many nodes"))?;
             nodes.insert(field, (state, line));
             Ok(state)
         };
@@ -52,6 +52,9 @@ pub(super) fn read(layout: &mut Layout<'_>) -> Result<Transitions> {
             let field = fields.get(column).map_or("", |field| field);
             weights.push(spellings.entry(field, line, from == to)?);
         }
+    }
+    if ends.is_empty() {
+        return Err(FileFlaw::Shape.at(None, "the file has no edges"));
     }
     spellings.check(layout.rows.separator)?;
 
@@ -79,7 +82,7 @@ fn check_labels(layout: &Layout<'_>, nodes: &Nodes<'_>, cells: &[(&str, usize)])
         let could_be_edge = layout.names.is_empty() && row.fields.len() == 2 && layout.width == 2;
         if could_be_edge || row.fields.iter().take(2).any(|field| nodes.contains_key(field)) {
             let detail = format!("this may be a header or a faulty edge; {HOW_TO_NAME}");
-            return Err(Flaw::Ambiguous.at(row.line, detail));
+            return Err(FileFlaw::Ambiguous.at(row.line, detail));
         }
     }
     let mut guarded = HashSet::new();
@@ -88,7 +91,7 @@ fn check_labels(layout: &Layout<'_>, nodes: &Nodes<'_>, cells: &[(&str, usize)])
         let is_bare_too = || nodes.contains_key(label) && label::unguarded(label) == label;
         if label != cell && (is_bare_too() || !guarded.insert(label)) {
             let detail = format!("{} is also written with other apostrophes", shown(cell));
-            return Err(Flaw::Label.at(line, detail));
+            return Err(FileFlaw::Label.at(line, detail));
         }
         if let Some(comment) = layout.rows.tight_comment.filter(|_| cell.starts_with(['#', '%'])) {
             let detail = format!(
@@ -96,13 +99,23 @@ fn check_labels(layout: &Layout<'_>, nodes: &Nodes<'_>, cells: &[(&str, usize)])
                  put such labels in quotes, and a space after the mark of a comment",
                 shown(cell)
             );
-            return Err(Flaw::Ambiguous.at(comment, detail));
+            return Err(FileFlaw::Ambiguous.at(comment, detail));
+        }
+        if let Some((node, _)) =
+            cell.split_once(" # ").filter(|(node, _)| nodes.contains_key(node.trim_end()))
+        {
+            let detail = format!(
+                "{} may be the node {} and a comment; put comments on lines of their own",
+                shown(cell),
+                shown(node)
+            );
+            return Err(FileFlaw::Ambiguous.at(line, detail));
         }
         let twin = id_of_float(cell).map(|id| id.to_string());
         if let Some(twin) = twin.filter(|twin| nodes.contains_key(twin.as_str())) {
             let detail =
                 format!("{} may be the node {twin} or another; spell ids one way", shown(cell));
-            return Err(Flaw::Ambiguous.at(line, detail));
+            return Err(FileFlaw::Ambiguous.at(line, detail));
         }
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::rows::{BLANKS, Rows};
 use crate::error::Result;
-use crate::io::flaw::{Flaw, shown};
+use crate::io::flaw::{FileFlaw, shown};
 use crate::io::label::{id, is_missing, is_one_of};
 use crate::io::number::value;
 
@@ -54,7 +54,7 @@ impl<'a> Layout<'a> {
             // The sample also stops at a fault, which is then the better message.
             let mut all = Rows::new(text, rows.first().map_or(BLANKS, |row| row.before.separator));
             (0..=first).try_for_each(|_| all.read(&mut Vec::new()).map(drop))?;
-            return Err(Flaw::Shape.at(None, "the file has no edges"));
+            return Err(FileFlaw::Shape.at(None, "the file has no edges"));
         };
         let width = edge.fields.len();
         let mut layout = Self {
@@ -76,17 +76,17 @@ impl<'a> Layout<'a> {
                     "this may be an edge, but line {} is like a header; put # before a title, or {HOW_TO_NAME}",
                     header.line
                 );
-                return Err(Flaw::Ambiguous.at(row.line, detail));
+                return Err(FileFlaw::Ambiguous.at(row.line, detail));
             }
             layout.follow(header, edge)?;
         } else if let Some(row) = rows.first().filter(|row| row.names_one_end()) {
             let detail = format!("this header lacks one end of the edges; {HOW_TO_NAME}");
-            return Err(Flaw::Shape.at(row.line, detail));
+            return Err(FileFlaw::Shape.at(row.line, detail));
         } else if !(2..=3).contains(&width) {
             let detail = format!(
                 "an edge is `from to` or `from to weight`, but the number of fields is {width}; {HOW_TO_NAME}"
             );
-            return Err(Flaw::Shape.at(edge.line, detail));
+            return Err(FileFlaw::Shape.at(edge.line, detail));
         }
         let note = |row: &Row<'_>| format!("line {} is taken as a title or a header", row.line);
         layout.notes.extend(layout.skipped.iter().map(note));
@@ -111,7 +111,7 @@ impl<'a> Layout<'a> {
         if let [one, other, ..] = weights[..] {
             let (one, other) = (shown(&names[one]), shown(&names[other]));
             let detail = format!("{one} or {other} may be the weight; name just one `weight`");
-            return Err(Flaw::Ambiguous.at(header.line, detail));
+            return Err(FileFlaw::Ambiguous.at(header.line, detail));
         }
         self.weight = weights.pop();
         for column in others {

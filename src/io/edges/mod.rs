@@ -14,11 +14,16 @@ use std::path::Path;
 use self::layout::Layout;
 #[cfg(feature = "csv")]
 pub(super) use self::layout::ends_named;
-use super::flaw::Flaw;
+pub(super) use self::quick::between_blanks;
+use super::flaw::FileFlaw;
 use super::label;
-use super::number::Exact;
+
+use super::transitions::{BY_ROWS, Claim};
 use super::{Transitions, disk, market};
 use crate::error::Result;
+
+/// The text, and its entries at 16 bytes for a line of at least 4.
+pub(super) const MEMORY_PER_BYTE: f64 = 5.0;
 
 /// Reads a list of `from to` or `from to weight`, as the [module](super) describes.
 ///
@@ -32,7 +37,7 @@ use crate::error::Result;
 /// [`BadFile`](crate::Error::BadFile).
 pub fn read_edges(path: impl AsRef<Path>) -> Result<Transitions> {
     let path = path.as_ref();
-    stream(path).map_or_else(|| disk::read(path, parse_edges), Ok)
+    stream(path).map_or_else(|| disk::read(path, parse_edges, MEMORY_PER_BYTE), Ok)
 }
 
 /// Reads a long file of plain numbers without ever holding its text.
@@ -41,7 +46,8 @@ fn stream(path: &Path) -> Option<Transitions> {
     // A pipe has no length, and could not be read again by the general reader.
     let length =
         path.metadata().ok().map(|file| file.len()).filter(|&length| length > HEAD as u64)?;
-    disk::check_length(length).ok()?;
+    // The shortest lines take 6 bytes for the 16 of an entry.
+    crate::memory::check("", length as f64 * 16.0 / 6.0).ok()?;
     let (mut file, mut head) = (File::open(path).ok()?, vec![0; HEAD]);
     file.read_exact(&mut head).ok()?;
     let (lines, rest) = head.split_at(head.iter().rposition(|&byte| rows::is_line_end(byte))?);
@@ -69,7 +75,7 @@ fn layout_of(text: &str) -> Result<Layout<'_>> {
     market::refuse(text, "an edge list")?;
     if text.starts_with("% bip ") {
         let detail = "the two sides of this bipartite graph share ids; give each node its own";
-        return Err(Flaw::Format.at(1, detail));
+        return Err(FileFlaw::Format.at(1, detail));
     }
     Layout::of(text)
 }
@@ -80,7 +86,9 @@ fn finished(mut all: Transitions, mut layout: Layout<'_>, text: &str) -> Transit
         layout.notes.push("line 1 calls the graph undirected, so each edge goes both ways".into());
         all.mirror();
     }
-    Transitions { notes: layout.notes, ..all }
+    let claim =
+        text.strip_prefix("# ").filter(|rest| rest.starts_with(BY_ROWS)).map(|_| Claim::Rows);
+    Transitions { notes: layout.notes, claim, ..all }
 }
 
 pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()> {
@@ -93,6 +101,9 @@ pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()>
         cell => cell,
     };
     let fields: Vec<String> = all.labels().map(field).collect();
+    if all.claim == Some(Claim::Rows) {
+        writeln!(output, "# {BY_ROWS}")?;
+    }
     writeln!(output, "from\tto\tweight")?;
 
     // Edges of no weight bring in the states that would be lost, or read in another order.
@@ -108,7 +119,5 @@ pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()>
             writeln!(output, "{field}\t{field}\t0")?;
         }
     }
-    all.entries().try_for_each(|(from, to, weight)| {
-        writeln!(output, "{}\t{}\t{}", fields[from], fields[to], Exact(weight))
-    })
+    all.write_entries(&fields, "\t", output)
 }

@@ -9,7 +9,8 @@ use super::layout::Layout;
 use super::rows::{BLANKS, is_line_end};
 use crate::io::Transitions;
 use crate::io::flaw::line_ends;
-use crate::io::number::spells_zero;
+use crate::io::number::plain_weight;
+use crate::io::transitions::Entries;
 use crate::memory;
 
 /// The bytes that a thread takes at a time, few enough to stay in its cache.
@@ -28,8 +29,23 @@ pub(super) fn read(
     if !is_plain || (is_weighted && separator == b';') {
         return None;
     }
+    let (mut ends, weights) = entries(separator, is_weighted, source, length)?;
+    Some(Transitions::new(ids::number(&mut ends), ends, weights))
+}
+
+/// As [`read`], for lines of fields between blanks, with the ids as they are written.
+pub(in crate::io) fn between_blanks(text: &str, is_weighted: bool) -> Option<Entries> {
+    entries(BLANKS, is_weighted, &mut text.as_bytes(), text.len())
+}
+
+fn entries(
+    separator: u8,
+    is_weighted: bool,
+    source: &mut (dyn Read + Send),
+    length: usize,
+) -> Option<Entries> {
     // The system gives no memory to the zeros that stay untouched.
-    let most_edges = |bytes: usize| (bytes + 1) / (2 * layout.width);
+    let most_edges = |bytes: usize| (bytes + 1) / if is_weighted { 6 } else { 4 };
     let room = most_edges(length + length / PIECE + 2);
     let mut ends = memory::filled([0; 2], room);
     let mut weights = memory::filled(0.0, if is_weighted { room } else { 0 });
@@ -52,7 +68,7 @@ pub(super) fn read(
     if is_weighted {
         close_gaps(&mut weights, &done);
     }
-    Some(Transitions::new(ids::number(&mut ends), ends, weights))
+    Some((ends, weights))
 }
 
 /// Cuts the source after whole lines. A failure, or a line longer than a piece, gives `None`.
@@ -195,10 +211,8 @@ impl Cursor<'_> {
 
     #[inline(always)]
     fn weight(&mut self) -> Option<f64> {
-        let rest = self.text.get(self.at..)?;
-        let (weight, length): (f64, _) = fast_float2::parse_partial(rest).ok()?;
+        let (weight, length) = plain_weight(self.text.get(self.at..)?)?;
         self.at += length;
-        let is_valid = weight > 0.0 || (weight == 0.0 && spells_zero(&rest[..length]));
-        (is_valid && weight.is_finite()).then_some(weight)
+        Some(weight)
     }
 }

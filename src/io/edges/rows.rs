@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::Result;
-use crate::io::flaw::{Flaw, line_ends};
+use crate::io::flaw::{FileFlaw, line_ends};
 
 /// As a separator, any run of spaces and tabs.
 pub(super) const BLANKS: u8 = b' ';
@@ -31,6 +31,8 @@ impl<'a> Rows<'a> {
             self.skip_padding();
             match self.rest.as_bytes() {
                 [] => return Ok(None),
+                // Files that were joined end to end repeat their byte-order mark.
+                [0xEF, 0xBB, 0xBF, ..] => _ = self.take(3),
                 [b'\r', b'\n', ..] => _ = self.take(1),
                 [b'\r' | b'\n', ..] => {
                     self.take(1);
@@ -78,7 +80,7 @@ impl<'a> Rows<'a> {
                 }
                 _ => {
                     let detail = "text follows a closing quote; double a quote inside a label";
-                    return Err(Flaw::Label.at(self.line, detail));
+                    return Err(FileFlaw::Label.at(self.line, detail));
                 }
             }
         }
@@ -88,8 +90,8 @@ impl<'a> Rows<'a> {
         let mut length = 0;
         while self.rest[length..].starts_with('"') {
             let inside = self.rest[length + 1..].find('"');
-            length +=
-                2 + inside.ok_or_else(|| Flaw::Label.at(self.line, "a quote is never closed"))?;
+            length += 2 + inside
+                .ok_or_else(|| FileFlaw::Label.at(self.line, "a quote is never closed"))?;
         }
         let inside = &self.take(length)[1..length - 1];
         self.line += line_ends(inside.as_bytes());

@@ -3,7 +3,7 @@
 use csv::{ReaderBuilder, StringRecord};
 
 use crate::error::Result;
-use crate::io::flaw::{Flaw, line_ends};
+use crate::io::flaw::{FileFlaw, line_ends};
 use crate::io::number::value;
 
 /// How many rows the separator is chosen from.
@@ -12,9 +12,11 @@ const SAMPLE: usize = 50;
 /// How many rows of titles and footnotes there is room for.
 const MOST_NOTES: usize = 1000;
 
-/// A line of the table that is neither empty nor a comment.
+/// A line of the table that is not empty.
 pub(super) struct Row {
     pub line: usize,
+    /// Only the comment just above the first other row is kept, since it may be a header like `% of all,A,B`.
+    pub is_comment: bool,
     record: StringRecord,
 }
 
@@ -62,7 +64,12 @@ pub(super) fn is_word(cell: &str) -> bool {
 /// The rows and their separator.
 pub(super) fn split(text: &str) -> Result<(Vec<Row>, u8)> {
     let numbers = |&separator: &u8| -> usize {
-        rows(text, separator).take(SAMPLE).flatten().map(|row| row.numbers()).sum()
+        rows(text, separator)
+            .take(SAMPLE)
+            .flatten()
+            .filter(|row| !row.is_comment)
+            .map(|row| row.numbers())
+            .sum()
     };
     let separator = match text.as_bytes() {
         [b's', b'e', b'p', b'=', mark @ (b',' | b';' | b'\t' | b'|'), ..]
@@ -76,7 +83,7 @@ pub(super) fn split(text: &str) -> Result<(Vec<Row>, u8)> {
     let rows = rows(text, separator).skip(hints).take(most + 1).collect::<Result<Vec<_>>>()?;
     if let Some(row) = rows.get(most) {
         let detail = "there are far more rows than columns, as in an edge list; a table is square";
-        return Err(Flaw::Shape.at(row.line, detail));
+        return Err(FileFlaw::Shape.at(row.line, detail));
     }
     Ok((rows, separator))
 }
@@ -90,7 +97,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
         .from_reader(text);
     let (mut counted, mut line) = (0, 1);
     let row = move |record: csv::Result<StringRecord>| {
-        let mut record = record.map_err(|error| Flaw::Format.at(line, error.to_string()))?;
+        let mut record = record.map_err(|error| FileFlaw::Format.at(line, error.to_string()))?;
         // The reader counts no lone CR, and places a record before the empty lines above it.
         let start = record.position().map_or(counted, |position| position.byte() as usize);
         let start = start + text[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
@@ -100,7 +107,10 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
             record = record.iter().filter(|cell| !cell.is_empty()).collect();
         }
         let is_comment = matches!(text[start..], [b'#' | b'%', b' ', ..]);
-        Ok(Some(Row { line, record }).filter(|row| !is_comment && row.extent() > 0))
+        Ok(Some(Row { line, is_comment, record }).filter(|row| row.extent() > 0))
     };
-    reader.into_records().map(row).filter_map(Result::transpose)
+    let is_comment = |row: &Result<Row>| row.as_ref().is_ok_and(|row| row.is_comment);
+    let mut rows = reader.into_records().map(row).filter_map(Result::transpose).peekable();
+    let header = std::iter::from_fn(|| rows.next_if(is_comment)).last();
+    header.into_iter().chain(rows.filter(move |row| !is_comment(row)))
 }

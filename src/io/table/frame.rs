@@ -6,7 +6,7 @@ use super::cells::{Row, is_word};
 use super::states::key;
 use crate::error::Result;
 use crate::io::edges::ends_named;
-use crate::io::flaw::{Flaw, shown};
+use crate::io::flaw::{FileFlaw, shown};
 use crate::io::label::is_total;
 use crate::io::number::value;
 
@@ -32,12 +32,26 @@ impl<'a> Frame<'a> {
         let is_footnote = |row: &&Row| row.filled().count() == 1 && row.has_words();
         let (rows, below) =
             all.split_at(all.len() - all.iter().rev().take_while(is_footnote).count());
-        let (titles, mut frame) =
-            Self::by_labels(rows).map_or_else(|| Self::by_numbers(rows), Ok)?;
+        let (titles, mut frame) = Self::find(rows)?;
         let note = |row: &Row| format!("line {} is taken as a title or a note", row.line);
-        frame.notes.extend(rows[..titles].iter().chain(below).map(note));
+        frame
+            .notes
+            .extend(rows[..titles].iter().chain(below).filter(|row| !row.is_comment).map(note));
         frame.choose_columns();
         Ok(frame)
+    }
+
+    /// The frame, and the number of rows above it. A comment is the header only if no other row is,
+    /// and it is as wide as the table.
+    fn find(rows: &'a [Row]) -> Result<(usize, Self)> {
+        let (comment, rest) = rows.split_at(rows.iter().take_while(|row| row.is_comment).count());
+        let below_comment = |(titles, frame)| (comment.len() + titles, frame);
+        let is_wide =
+            comment.first().zip(rest.first()).is_some_and(|(a, b)| a.extent() == b.extent());
+        let labelled = Self::by_labels(rest)
+            .map(below_comment)
+            .or_else(|| is_wide.then(|| Self::by_labels(rows))?);
+        labelled.map_or_else(|| Self::by_numbers(rest).map(below_comment), Ok)
     }
 
     fn new(header: Option<&'a Row>, shift: usize, labels: Option<usize>, rows: &'a [Row]) -> Self {
@@ -78,12 +92,12 @@ impl<'a> Frame<'a> {
         let (above, body) = rows.split_at(top);
         if let Some(row) = above.iter().find(|row| names_edges(row)) {
             return Err(
-                Flaw::Format.at(row.line, "this is the header of an edge list, not a table")
+                FileFlaw::Format.at(row.line, "this is the header of an edge list, not a table")
             );
         }
         let Some((first, extent)) = span(body) else {
             let detail = "no row of numbers is here; separate cells by commas, semicolons or tabs";
-            return Err(Flaw::Shape.at(rows.last().map(|row| row.line), detail));
+            return Err(FileFlaw::Shape.at(rows.last().map(|row| row.line), detail));
         };
         let words = body.iter().filter(|row| is_word(row.cell(first))).count();
         let labels = (2 * words > body.len()).then_some(first);

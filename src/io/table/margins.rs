@@ -5,7 +5,7 @@ use super::frame::{Frame, counts_from};
 use super::states::key;
 use crate::error::Result;
 use crate::io::Rescaling;
-use crate::io::flaw::{Flaw, shown};
+use crate::io::flaw::{FileFlaw, shown};
 use crate::io::label::{is_one_of, is_total};
 use crate::io::number::value;
 
@@ -51,7 +51,7 @@ impl<'a> Frame<'a> {
                     "{} is not the sum of this row; correct it, or write '{label} if that is a state",
                     shown(wrong.cell(column))
                 );
-                Err(Flaw::Ambiguous.at(wrong.line, detail))
+                Err(FileFlaw::Ambiguous.at(wrong.line, detail))
             }
             None => Ok(()),
         }
@@ -66,7 +66,7 @@ impl<'a> Frame<'a> {
                 "{} may be a state or totals; write '{label}' for a state, or Total",
                 shown(label)
             );
-            return Err(Flaw::Ambiguous.at(row.line, detail));
+            return Err(FileFlaw::Ambiguous.at(row.line, detail));
         }
         if label.is_empty() && self.last_row_adds_up() {
             self.take_totals_row();
@@ -89,7 +89,7 @@ impl<'a> Frame<'a> {
             None => (short, needed),
         };
         let detail = format!("the number of cells is {}, where the table has {usual}", row.len());
-        Err(Flaw::Shape.at(row.line, detail))
+        Err(FileFlaw::Shape.at(row.line, detail))
     }
 
     fn settle_extra_row(&mut self) -> Result<()> {
@@ -160,12 +160,12 @@ impl<'a> Frame<'a> {
             (_, true) => (rows[rows.len() - 1].line, "last row and column may be totals"),
             _ => return Ok(()),
         };
-        Err(Flaw::Ambiguous.at(line, format!("the {doubt} or numbers; {HOW_TO_LABEL}")))
+        Err(FileFlaw::Ambiguous.at(line, format!("the {doubt} or numbers; {HOW_TO_LABEL}")))
     }
 
     fn labels_or_totals(&self, side: &str) -> crate::Error {
         let detail = format!("the first {side} may be labels, or the last totals; {HOW_TO_LABEL}");
-        Flaw::Ambiguous.at(self.rows[0].line, detail)
+        FileFlaw::Ambiguous.at(self.rows[0].line, detail)
     }
 
     fn take_totals_row(&mut self) {

@@ -10,8 +10,9 @@ use std::path::Path;
 
 use self::cells::is_blank;
 use self::frame::Frame;
-use super::flaw::{Flaw, shown};
+use super::flaw::{FileFlaw, shown};
 use super::number::{Exact, Spellings};
+use super::transitions::{BY_ROWS, Claim};
 use super::{Rescaling, Transitions, disk, label, market};
 use crate::error::Result;
 
@@ -23,7 +24,8 @@ use crate::error::Result;
 /// [`Io`](crate::Error::Io), [`TooLarge`](crate::Error::TooLarge) and
 /// [`BadFile`](crate::Error::BadFile).
 pub fn read_table(path: impl AsRef<Path>) -> Result<Transitions> {
-    disk::read(path.as_ref(), parse_table)
+    // A cell of two bytes has its text twice, its bounds and its entry.
+    disk::read(path.as_ref(), parse_table, 14.0)
 }
 
 /// As [`read_table`], from text.
@@ -62,9 +64,23 @@ pub fn parse_table(text: &str) -> Result<Transitions> {
         check_blanks(&frame, &all, &blanks)?;
         frame.notes.push("empty cells and dashes are taken as zeros".to_owned());
     }
+    Ok(Transitions { is_dense: true, claim: claim(&frame), notes: frame.notes, ..all })
+}
+
+/// What the corner and the labels say about the orientation.
+fn claim(frame: &Frame<'_>) -> Option<Claim> {
     let corner = frame.labels.map_or("", |column| frame.name(column)).to_lowercase();
-    let claims_columns = corner.starts_with("to") && corner.ends_with("from");
-    Ok(Transitions { is_dense: true, claims_columns, notes: frame.notes, ..all })
+    let begins = |cell: &str, word| {
+        cell.to_lowercase().split_once([' ', '_']).is_some_and(|(first, _)| first == word)
+    };
+    let are_reversed = frame.rows.iter().all(|row| begins(frame.label(row), "to"))
+        && frame.columns.iter().all(|&column| begins(frame.name(column), "from"));
+    if corner == BY_ROWS {
+        Some(Claim::Rows)
+    } else {
+        let is_to = corner == "to" || (corner.starts_with("to") && corner.ends_with("from"));
+        (is_to || are_reversed).then_some(Claim::Columns)
+    }
 }
 
 /// A blank may be a zero or a lost number. It is a zero where the sums show that nothing is lost.
@@ -88,7 +104,7 @@ fn check_blanks(frame: &Frame<'_>, all: &Transitions, blanks: &[(usize, usize)])
         shown(&all.labels.get(to)),
         super::number::rounded(sums[from], 7)
     );
-    Err(Flaw::Number.at(all.lines[from], detail))
+    Err(FileFlaw::Number.at(all.lines[from], detail))
 }
 
 pub(super) fn write(all: &Transitions, separator: u8, output: &mut dyn Write) -> io::Result<()> {
@@ -102,17 +118,36 @@ pub(super) fn write(all: &Transitions, separator: u8, output: &mut dyn Write) ->
     let cells: Vec<String> = all.labels().enumerate().map(cell).collect();
 
     let mut table = csv::WriterBuilder::new().delimiter(separator).from_writer(output);
-    let mut line = |first: &str, rest: &mut dyn Iterator<Item = String>| {
-        table.write_record(std::iter::once(first.to_owned()).chain(rest)).map_err(|error| {
-            match error.into_kind() {
-                csv::ErrorKind::Io(error) => error,
-                other => io::Error::other(format!("{other:?}")),
-            }
-        })
+    let failed = |error: csv::Error| match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
     };
-    line("from", &mut cells.iter().cloned())?;
-    Transitions::for_each_row(all.entries(), cells.len(), |from, row| {
-        line(&cells[from], &mut row.iter().map(|&weight| Exact(weight).to_string()))
+    let corner = if all.claim == Some(Claim::Rows) { BY_ROWS } else { "from" };
+    table.write_field(corner).and_then(|()| table.write_record(&cells)).map_err(failed)?;
+    for_each_row(all.entries(), cells.len(), |from, row| {
+        let numbers = row.iter().map(|&weight| Exact(weight).to_string());
+        table.write_field(&cells[from]).and_then(|()| table.write_record(numbers)).map_err(failed)
     })?;
     table.flush()
+}
+
+/// Visits each row in full, with repeats added up, in memory for the entries and one row.
+fn for_each_row(
+    entries: impl Iterator<Item = (usize, usize, f64)>,
+    states: usize,
+    mut visit: impl FnMut(usize, &[f64]) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut entries: Vec<_> = entries.collect();
+    entries.sort_by_key(|entry| entry.0);
+    let (mut entries, mut row) = (entries.into_iter().peekable(), vec![0.0_f64; states]);
+    (0..states).try_for_each(|from| {
+        row.fill(0.0);
+        while let Some((_, to, weight)) = entries.next_if(|entry| entry.0 == from) {
+            row[to] += weight;
+            if !row[to].is_finite() {
+                return Err(io::Error::other("repeated entries add up to more than 1e308"));
+            }
+        }
+        visit(from, &row)
+    })
 }

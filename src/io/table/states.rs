@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::frame::Frame;
 use crate::error::Result;
-use crate::io::flaw::{Flaw, shown};
+use crate::io::flaw::{FileFlaw, shown};
 use crate::io::label::{Labels, unguarded};
 use crate::io::number::value;
 
@@ -40,7 +40,7 @@ impl Frame<'_> {
                 "the numbers are {rows} by {columns}, but each state needs a row and a column; \
                  if some are labels or totals, label both rows and columns"
             );
-            return Err(Flaw::Shape.at(line, detail));
+            return Err(FileFlaw::Shape.at(line, detail));
         }
         let text = |labels: Vec<&str>| Labels::Text(labels.into_iter().map(String::from).collect());
         Ok((labels.or(names).map_or(Labels::Counted { first: 0, states: rows }, text), targets))
@@ -78,7 +78,7 @@ impl Frame<'_> {
                 ),
             ),
         };
-        Err(Flaw::Label.at(line, detail))
+        Err(FileFlaw::Label.at(line, detail))
     }
 }
 
@@ -98,7 +98,7 @@ fn distinct<'a>(
             (label, _) if seen.insert(label) => return Ok(label),
             (label, _) => format!("a second {side} is labelled {}", shown(label)),
         };
-        Err(Flaw::Label.at(line, detail))
+        Err(FileFlaw::Label.at(line, detail))
     };
     cells.map(label).collect()
 }

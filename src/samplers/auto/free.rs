@@ -12,9 +12,9 @@ mod window;
 
 use self::explorer::{Explorer, Stage};
 use super::Auto;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::samplers::position::Mover;
-use crate::samplers::report::check_coordinates;
+use crate::samplers::report::{check_coordinates, common_dimension};
 use crate::samplers::{Chain, ChainRng, Report, Sampler, Tuning, Warmup};
 use crate::target::TargetDensity;
 
@@ -79,9 +79,7 @@ impl<T: TargetDensity<[f64]>> Sampler for Auto<T, WithoutGradient> {
     }
 
     fn pool(&self, chains: &mut [&mut Explorer], warmup: Warmup) -> Result<Tuning> {
-        for pair in chains.windows(2) {
-            Error::check_length("a start", pair[0].dimension(), pair[1].dimension())?;
-        }
+        common_dimension(chains.iter().map(|chain| chain.dimension()))?;
         Ok(pool::pool(chains, warmup))
     }
 

@@ -36,18 +36,22 @@ pub struct Auto<T, Mode> {
     mode: Mode,
 }
 
-impl<T: GradientDensity> Auto<T, Hamiltonian> {
+/// Marks an [`Auto`] that follows a gradient.
+#[derive(Clone, Debug)]
+pub struct WithGradient(Hamiltonian);
+
+impl<T: GradientDensity> Auto<T, WithGradient> {
     /// Hamiltonian moves on a learnt geometry.
     ///
     /// Where the target is near a normal, each move is a quarter turn of that normal's orbit, which
     /// gives a nearly independent draw for one to a few gradients. Elsewhere the moves are those
     /// of [`Nuts`](super::Nuts), which has the costs and the statistics of both.
     pub fn with_gradient(target: T) -> Self {
-        Self { target, mode: Hamiltonian::new(Length::Chosen) }
+        Self { target, mode: WithGradient(Hamiltonian::new(Length::Chosen)) }
     }
 }
 
-hamiltonian_sampler!(Auto<T, Hamiltonian>, mode);
+hamiltonian_sampler!(Auto<T, WithGradient>, mode.0);
 
 impl<T, Mode> fmt::Debug for Auto<T, Mode> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -6,7 +6,7 @@ use crate::samplers::slice::Slices;
 use crate::samplers::{ChainRng, Report, Sampler, Slice};
 use crate::target::TargetDensity;
 
-/// A slice sampler whose every coordinate is an update of its own.
+/// The updates of [`Gibbs::new`](super::Gibbs::new): a slice sampler of each coordinate.
 #[derive(Clone, Debug)]
 pub struct Coordinates<T>(pub(super) Slice<T>);
 

@@ -11,7 +11,7 @@ use rand::RngExt;
 
 pub use self::block::Conditional;
 use self::block::{Block, Part, Whole};
-use self::coordinates::Coordinates;
+pub use self::coordinates::Coordinates;
 use self::update::{Exact, Phase, Update};
 use super::{ChainRng, Report, Sampler, Slice, Tuning, Warmup};
 use crate::error::{Error, Result};
@@ -97,8 +97,9 @@ impl<X, U> Gibbs<X, U> {
     /// - `sampler` builds the sampler from the part's conditional density, once for each chain:
     ///   `RandomWalkMH::new`, or `|given| RandomWalkMH::new(given).step_size(0.5)`.
     ///
-    /// The sampler tunes in warm-up as it would alone. Each update costs one evaluation more than
-    /// its step, because the other parts have moved.
+    /// The sampler tunes in warm-up as it would alone; one of your own keeps its tuning only if it
+    /// overrides [`move_to`](Sampler::move_to). Each update costs one evaluation more than its step,
+    /// because the other parts have moved.
     pub fn block<B, P, J, M, S>(
         self,
         part: P,
@@ -257,7 +258,7 @@ impl<X: Clone, U: Update<X>> Sampler for Gibbs<X, U> {
 
     fn describe(&self, (_, memory): &Self::State) -> Option<String> {
         let choices = self.updates.describe(memory);
-        (!choices.is_empty()).then(|| format!("A Gibbs sweep. {}", choices.join(". ")))
+        (!choices.is_empty()).then(|| format!("A Gibbs sweep. {}", choices.join(" ")))
     }
 }
 

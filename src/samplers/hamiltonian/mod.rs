@@ -4,6 +4,7 @@ mod hmc;
 mod leapfrog;
 mod nuts;
 mod path;
+mod sampler;
 mod tree;
 
 use std::f64::consts::{FRAC_PI_2, PI};
@@ -13,12 +14,17 @@ use rand::RngExt;
 pub use self::hmc::Hmc;
 use self::leapfrog::{Dynamics, Flight, Halt, Leap, Site};
 pub use self::nuts::Nuts;
+pub(super) use self::sampler::hamiltonian_sampler;
 use self::tree::Tree;
 use super::adapt::{GeometryTuner, Outcome, Slope};
-use super::report::check_coordinates;
+use super::report::{check_coordinates, common_dimension};
 use super::{ChainRng, Report, Tuning, Warmup, spread};
 use crate::error::{Error, Result};
+use crate::memory;
 use crate::target::GradientDensity;
+
+/// For each coordinate of a large chain: a window of 100 points and gradients, and two copies.
+const TUNING_BYTES: f64 = 4_800.0;
 
 /// How long a path is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,9 +38,9 @@ pub(super) enum Length {
     Chosen,
 }
 
-/// Marks an [`Auto`](super::Auto) that uses a gradient, and holds the settings of its moves.
+/// The settings of the moves.
 #[derive(Clone, Debug)]
-pub struct Hamiltonian {
+pub(super) struct Hamiltonian {
     length: Length,
     step_size: Option<f64>,
     acceptance: f64,
@@ -72,7 +78,7 @@ impl Hamiltonian {
         let (size, depth, rate) = (self.step_size.unwrap_or(1.0), self.max_depth, self.acceptance);
         Error::check_positive("the step size", size)?;
         let usable = (1..=30).contains(&depth);
-        Error::check_setting("the greatest tree depth", depth as f64, usable, "from 1 to 30")?;
+        Error::check_whole("the greatest tree depth", depth, usable, "from 1 to 30")?;
         let usable = 0.0 < rate && rate < 1.0;
         Error::check_setting("the acceptance to aim for", rate, usable, "between 0 and 1")?;
         match self.length {
@@ -218,13 +224,11 @@ impl Hamiltonian {
     }
 
     pub(super) fn pool(&self, chains: &mut [&mut Traveller], warmup: Warmup) -> Result<Tuning> {
-        let (None, Some(first)) = (self.step_size, chains.first()) else {
+        if self.step_size.is_some() || chains.is_empty() {
             return Ok(warmup.settled_by_default());
-        };
-        let dimension = first.site.point.len();
-        for chain in chains.iter() {
-            Error::check_length("a start", dimension, chain.site.point.len())?;
         }
+        let dimension = common_dimension(chains.iter().map(|chain| chain.site.point.len()))?;
+        memory::check("warm-up", TUNING_BYTES * dimension as f64 * chains.len() as f64)?;
         let mut tuners: Vec<_> = chains.iter_mut().map(|chain| &mut chain.tuner).collect();
         let tuning = GeometryTuner::pool(&mut tuners, self.length == Length::Chosen, warmup)?;
         chains.iter_mut().for_each(|Traveller { site, tuner, .. }| site.reshape(&tuner.shape));
@@ -261,80 +265,3 @@ impl From<Flight> for Outcome {
         Self { acceptance, met_a_wall, diverged }
     }
 }
-
-/// Makes a `Sampler` of a type with a `target` and with [`Hamiltonian`] settings in the field named.
-macro_rules! hamiltonian_sampler {
-    ($sampler:ty, $settings:ident) => {
-        const _: () = {
-            use $crate::error::Result;
-            use $crate::samplers::hamiltonian::{Hamiltonian, Traveller};
-            use $crate::samplers::{ChainRng, Report, Sampler, Tuning, Warmup};
-
-            impl<T: $crate::target::GradientDensity> Sampler for $sampler {
-                type Point = Vec<f64>;
-                type State = Traveller;
-
-                fn start(
-                    &self,
-                    point: Vec<f64>,
-                    _: &mut ChainRng,
-                    report: &mut Report,
-                ) -> Result<Traveller> {
-                    self.$settings.start(&self.target, point, report)
-                }
-
-                fn step(
-                    &self,
-                    chain: &mut Traveller,
-                    rng: &mut ChainRng,
-                    report: &mut Report,
-                ) -> Result<()> {
-                    self.$settings.step(&self.target, chain, rng, report)
-                }
-
-                #[inline]
-                fn point<'a>(&self, chain: &'a Traveller) -> &'a Vec<f64> {
-                    chain.point()
-                }
-
-                fn tune(
-                    &self,
-                    chain: &mut Traveller,
-                    rng: &mut ChainRng,
-                    report: &mut Report,
-                ) -> Result<()> {
-                    self.$settings.tune(&self.target, chain, rng, report)
-                }
-
-                fn pool(&self, chains: &mut [&mut Traveller], warmup: Warmup) -> Result<Tuning> {
-                    self.$settings.pool(chains, warmup)
-                }
-
-                fn move_to(
-                    &self,
-                    chain: &mut Traveller,
-                    point: &Vec<f64>,
-                    _: &mut ChainRng,
-                    report: &mut Report,
-                ) -> Result<()> {
-                    Hamiltonian::move_to(&self.target, chain, point, report)
-                }
-
-                fn spread(
-                    &self,
-                    chain: &mut Traveller,
-                    rng: &mut ChainRng,
-                    report: &mut Report,
-                ) -> Result<()> {
-                    self.$settings.spread(&self.target, chain, rng, report)
-                }
-
-                fn describe(&self, chain: &Traveller) -> Option<String> {
-                    Some(self.$settings.describe(chain))
-                }
-            }
-        };
-    };
-}
-
-pub(super) use hamiltonian_sampler;

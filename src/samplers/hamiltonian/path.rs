@@ -5,6 +5,7 @@ use std::mem::swap;
 use super::leapfrog::{Dynamics, Flight, Halt, Leap, Particle, Site};
 use crate::error::Result;
 use crate::samplers::ChainRng;
+use crate::samplers::adapt::acceptance;
 use crate::target::GradientDensity;
 
 /// The most steps of a climb. Short paths let the scales follow the slope.
@@ -28,7 +29,7 @@ pub(super) fn transition<T: GradientDensity>(
     }
     // Shorter steps would meet the same wall, so it must not count against them.
     let of_steps = if flight.halt == Some(Halt::Wall) { before } else { log_ratio };
-    flight.acceptance = of_steps.min(0.0).exp();
+    flight.acceptance = acceptance(of_steps);
     Ok(flight)
 }
 

@@ -8,6 +8,7 @@ use super::leapfrog::{Dynamics, Flight, Leap, Particle, Site};
 use crate::error::Result;
 use crate::linalg::vector::{add_scaled, dot, vectorised};
 use crate::samplers::ChainRng;
+use crate::samplers::adapt::acceptance;
 use crate::samplers::report::passes;
 use crate::target::GradientDensity;
 
@@ -132,7 +133,7 @@ impl Tree {
             if flight.halt.is_some() {
                 return Ok(None);
             }
-            flight.acceptance += log_ratio.min(0.0).exp();
+            flight.acceptance += acceptance(log_ratio);
             let is_chosen = match &mut weight {
                 Some(weight) => rng.random::<f64>() < weight.add(log_ratio),
                 None => weight.replace(Weight::of(log_ratio)).is_none(),

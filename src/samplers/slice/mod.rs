@@ -107,7 +107,7 @@ impl<T: TargetDensity<[f64]>> Sampler for Slice<T> {
         let widths = slices.widths.iter().map(|width| width.get());
         let (least, most) = (widths.clone().reduce(f64::min)?, widths.reduce(f64::max)?);
         Some(format!(
-            "Slice sampling of each coordinate, with widths from {least:.1e} to {most:.1e}"
+            "Slice sampling of each coordinate, with widths from {least:.1e} to {most:.1e}."
         ))
     }
 }

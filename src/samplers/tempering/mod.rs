@@ -11,6 +11,6 @@ mod replicas;
 mod smc;
 
 pub use parallel::ParallelTempering;
-pub use population::{Estimate, Population};
+pub use population::Population;
 pub use prior::Prior;
 pub use smc::Smc;

@@ -9,7 +9,7 @@ use super::reach::Reach;
 use super::replicas::{Record, Replicas};
 use crate::error::{Error, Result};
 use crate::memory;
-use crate::samplers::report::{check_coordinates, describe};
+use crate::samplers::report::{check_coordinates, common_dimension};
 use crate::samplers::spread::scatter;
 use crate::samplers::{ChainRng, Report, Sampler, Tuning, Warmup};
 use crate::target::TargetDensity;
@@ -30,8 +30,8 @@ const PATIENCE: usize = 10_000;
 /// temperatures and their number, up to 1,000. See the [guide](super).
 ///
 /// A step slice samples each coordinate at each temperature, at about six evaluations each, and
-/// notes the statistic `round_trip`. With no warm-up there is no ladder, only the target. It cannot
-/// be an update of a [`Gibbs`](crate::samplers::Gibbs) sweep.
+/// notes the statistic `round_trip` when it ends one. With no warm-up there is no ladder, only the
+/// target. It cannot be an update of a [`Gibbs`](crate::samplers::Gibbs) sweep.
 ///
 /// # Example
 ///
@@ -77,7 +77,8 @@ impl<T: TargetDensity<[f64]>> ParallelTempering<T> {
 }
 
 impl<T: TargetDensity<[f64]>, D, L> ParallelTempering<T, Prior<D, L>> {
-    /// Samples the posterior, `prior` times likelihood, and looks for modes all over the prior.
+    /// Samples the posterior, `prior` times likelihood, and looks for modes all over the prior. The
+    /// prior sets the support, so this cannot be [`Constrained`](crate::samplers::Constrained).
     pub fn with_prior(prior: Prior<D, L>, log_likelihood: T) -> Self {
         Self { density: log_likelihood, source: prior }
     }
@@ -115,7 +116,7 @@ impl<T: TargetDensity<[f64]>, R: Source> Sampler for ParallelTempering<T, R> {
 
     fn start(&self, point: Vec<f64>, _: &mut ChainRng, report: &mut Report) -> Result<Self::State> {
         check_coordinates(&point, report.chain)?;
-        let reference = self.source.start(point.len())?;
+        let reference = self.source.start(point.len(), self.density.is_in_free_coordinates())?;
         let heights =
             self.source.reference(&reference).evaluate_start(&self.density, &point, report)?;
         Ok(Tempered { replicas: Replicas::new(point, heights), reference })
@@ -147,9 +148,7 @@ impl<T: TargetDensity<[f64]>, R: Source> Sampler for ParallelTempering<T, R> {
     fn pool(&self, chains: &mut [&mut Self::State], warmup: Warmup) -> Result<Tuning> {
         let Some(first) = chains.first() else { return Ok(Tuning::Settled) };
         let (betas, steps) = (first.replicas.betas.clone(), first.replicas.record.steps);
-        for chain in chains.iter() {
-            Error::check_length("a start", self.point(first).len(), self.point(chain).len())?;
-        }
+        common_dimension(chains.iter().map(|chain| self.point(chain).len()))?;
         if betas.len() == 1 {
             if warmup.done >= FIRST_STEPS.min(warmup.remaining / 4) {
                 let reference = self.cover(chains).0;
@@ -189,16 +188,14 @@ impl<T: TargetDensity<[f64]>, R: Source> Sampler for ParallelTempering<T, R> {
     fn move_to(
         &self,
         _: &mut Self::State,
-        to: &Vec<f64>,
+        _: &Vec<f64>,
         _: &mut ChainRng,
         _: &mut Report,
     ) -> Result<()> {
-        let finding = format!(
-            "a ladder holds a point at each temperature, so it cannot be moved to {}; \
-             run it alone, on the whole point",
-            describe(to)
-        );
-        Err(Error::CheckFailed { what: "this use of parallel tempering", finding })
+        Err(Error::Unsupported {
+            what: "parallel tempering inside a Gibbs sweep or a test of invariance",
+            reason: "a ladder holds a point at each temperature, so it cannot be put at one; run it alone, on the whole point",
+        })
     }
 
     fn spread(
@@ -218,12 +215,14 @@ impl<T: TargetDensity<[f64]>, R: Source> Sampler for ParallelTempering<T, R> {
     fn describe(&self, chain: &Self::State) -> Option<String> {
         let Record { steps, refusals, round_trips, .. } = &chain.replicas.record;
         if refusals.is_empty() {
-            return Some("No tempering, because there was no warm-up to build a ladder".to_owned());
+            return Some(
+                "No tempering, because there was no warm-up to build a ladder.".to_owned(),
+            );
         }
         let doubt = if *round_trips == 0 { ", too few to have crossed between modes" } else { "" };
         Some(format!(
             "Parallel tempering on {} temperatures, from {}; \
-             {round_trips} round trips in the last {steps} steps of a chain's warm-up{doubt}",
+             {round_trips} round trips in the last {steps} steps of a chain's warm-up{doubt}.",
             refusals.len() + 1,
             self.source.describe(),
         ))

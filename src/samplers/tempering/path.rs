@@ -1,7 +1,7 @@
 //! The path of densities q^(1 − β) p^β from an easy reference q to the target p.
 
 use crate::error::{Error, Place, Result};
-use crate::samplers::proposal::correction;
+
 use crate::samplers::{ChainRng, Report};
 use crate::target::{DensityError, TargetDensity};
 
@@ -69,12 +69,10 @@ pub trait Reference: Copy {
         report: &mut Report,
     ) -> Result<Heights> {
         self.fill(point, rng);
-        if let Some(index) = point.iter().position(|x| !x.is_finite()) {
-            let (place, value) = (Place::Entry("a draw from the prior", index), point[index]);
-            return Err(Error::InvalidValue { place, value, expected: "finite" });
-        }
+        Error::check_finite(point, |index| Place::Entry("a draw from the prior", index))?;
         let heights = self.evaluate(density, point, report)?;
-        correction(-heights.reference, 0.0, point, report)?;
+        let (what, own) = ("the prior's log density at one of its own draws", heights.reference);
+        Error::check_setting(what, own, own.is_finite(), "finite")?;
         Ok(heights)
     }
 }
@@ -86,7 +84,8 @@ pub trait Source {
     /// What each chain keeps of it.
     type Kept: Clone;
 
-    fn start(&self, dimension: usize) -> Result<Self::Kept>;
+    /// `is_free` tells whether the points are the free coordinates of constrained ones.
+    fn start(&self, dimension: usize, is_free: bool) -> Result<Self::Kept>;
 
     fn reference<'a>(&'a self, kept: &'a Self::Kept) -> impl Reference + 'a;
 

@@ -1,39 +1,18 @@
 //! What sequential Monte Carlo returns.
 
-use std::fmt;
-
 use super::island::Island;
 use crate::draws::Tally;
 use crate::error::{Error, Result};
-use crate::samplers::Weighted;
+use crate::samplers::weighted::{Estimate, Weighted, to_shares};
 
 /// Islands worth fewer equal ones than this say too little about their own spread.
 const ISLANDS_NEEDED: f64 = 8.0;
-
-/// A Monte Carlo estimate. It prints as `value ± standard_error`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Estimate {
-    /// The estimate.
-    pub value: f64,
-    /// Its standard deviation over seeds, itself known to about 15%.
-    pub standard_error: f64,
-}
-
-impl fmt::Display for Estimate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.value.fmt(f)?;
-        f.write_str(" ± ")?;
-        self.standard_error.fmt(f)
-    }
-}
 
 /// Weighted draws from a posterior and its evidence, from [`Smc`](super::Smc).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Population {
     particles: Weighted<Vec<f64>>,
-    /// The weight of each island that has particles. All of those have equally many.
-    shares: Vec<f64>,
+
     log_evidence: Estimate,
     betas: Vec<f64>,
     seed: u64,
@@ -41,15 +20,14 @@ pub struct Population {
 
 /// Each island's share of the evidence, and the log of their mean evidence.
 pub(super) fn shares(islands: &[Island]) -> Result<(Vec<f64>, f64)> {
-    let logs = islands.iter().map(|island| island.log_evidence);
-    let peak = logs.clone().fold(f64::MIN, f64::max);
-    let total: f64 = logs.clone().map(|log| (log - peak).exp()).sum();
-    let shares: Vec<f64> = logs.map(|log| (log - peak).exp() / total).collect();
-    let ess = if total > 0.0 { shares.iter().map(|s| s * s).sum::<f64>().recip() } else { 0.0 };
+    let mut shares: Vec<f64> = islands.iter().map(|island| island.log_evidence).collect();
+    let (log_total, ess) = to_shares(&mut shares);
     if ess < ISLANDS_NEEDED {
-        return Err(Error::UnreliableWeights { ess, pareto_k: None });
+        let advice =
+            "use more particles, or a prior with more mass where the likelihood is positive";
+        return Err(Error::UnreliableWeights { ess, pareto_k: None, advice });
     }
-    Ok((shares, peak + (total / islands.len() as f64).ln()))
+    Ok((shares, log_total - (islands.len() as f64).ln()))
 }
 
 impl Population {
@@ -66,15 +44,15 @@ impl Population {
             Estimate { value, standard_error: (squares * count / (count - 1.0)).sqrt() };
 
         let tally: Tally = islands.iter().map(|island| &island.report.tally).sum();
-        let living = islands.iter().zip(shares).filter(|(island, _)| !island.points.is_empty());
-        let (mut points, mut log_weights, mut shares) = (Vec::new(), Vec::new(), Vec::new());
-        for (island, share) in living {
+        let (mut points, mut log_weights, mut group) = (Vec::new(), Vec::new(), 0);
+        // The islands that have particles all have equally many.
+        for island in &islands {
             points.extend(island.points.chunks(dimension).map(<[f64]>::to_vec));
             log_weights.resize(points.len(), island.log_evidence);
-            shares.push(share);
+            group = group.max(island.points.len() / dimension);
         }
-        let particles = Weighted::new(points, log_weights)?.in_groups(tally);
-        Ok(Self { particles, shares, log_evidence, betas, seed })
+        let particles = Weighted::new(points, log_weights)?.in_groups(group, tally);
+        Ok(Self { particles, log_evidence, betas, seed })
     }
 
     /// The log of the evidence, or marginal likelihood. Its error cannot tell of a mode that every
@@ -89,16 +67,7 @@ impl Population {
     ///
     /// If it is not finite.
     pub fn expectation(&self, function: impl Fn(&[f64]) -> f64) -> Result<Estimate> {
-        let points = self.particles.points();
-        let size = points.len() / self.shares.len();
-        let mean = |island: &[Vec<f64>]| island.iter().map(|x| function(x) / size as f64).sum();
-        let means: Vec<f64> = points.chunks(size).map(mean).collect();
-        let islands = self.shares.iter().zip(&means);
-        let value: f64 = islands.clone().map(|(share, mean)| share * mean).sum();
-        Error::check_setting("the function's mean", value, value.is_finite(), "finite")?;
-        // An island pulls the mean towards itself, which hides that share of its variance.
-        let errors = islands.map(|(share, mean)| share * (mean - value) / (1.0 - share).sqrt());
-        Ok(Estimate { value, standard_error: errors.fold(0.0, f64::hypot) })
+        self.particles.estimate(|point| function(point))
     }
 
     /// The particles, to read or resample, with the tally of the whole run. They are not independent,

@@ -61,7 +61,13 @@ impl<D: Fn(&mut [f64], &mut ChainRng), L: Fn(&[f64]) -> f64> Reference for &Prio
 impl<D: Fn(&mut [f64], &mut ChainRng), L: Fn(&[f64]) -> f64> Source for Prior<D, L> {
     type Kept = ();
 
-    fn start(&self, dimension: usize) -> Result<()> {
+    fn start(&self, dimension: usize, is_free: bool) -> Result<()> {
+        if is_free {
+            return Err(Error::Unsupported {
+                what: "tempering from a prior inside `Constrained`",
+                reason: "the prior would be read in free coordinates; drop the constraints, and give the prior a log density of -inf outside them",
+            });
+        }
         Error::check_length("the start", self.dimension, dimension)
     }
 

@@ -34,7 +34,7 @@ impl Source for Reach {
     /// Empty until the first ranges are known.
     type Kept = Vec<Axis>;
 
-    fn start(&self, _: usize) -> Result<Vec<Axis>> {
+    fn start(&self, _: usize, _: bool) -> Result<Vec<Axis>> {
         let usable = (1.0..=1e30).contains(&self.0);
         Error::check_setting("the reach", self.0, usable, "from 1 to 1e30").map(|()| Vec::new())
     }

@@ -112,7 +112,7 @@ where
         memory::check("storing the particles", particles * (16.0 * dimension as f64 + 80.0))?;
         let enough = self.particles / 8 >= dimension.max(ISLANDS);
         let expected = "at least 256, and 8 for each dimension";
-        Error::check_setting("the number of particles", particles, enough, expected)?;
+        Error::check_whole("the number of particles", self.particles, enough, expected)?;
 
         let seed = self.seed.unwrap_or_else(rand::random);
         let streams = ChainRng::streams(seed).take(ISLANDS);

@@ -77,10 +77,7 @@ impl Bounds {
     /// Whether `x` is among the last numbers before a bound or before overflow.
     #[inline]
     pub fn is_at_edge(&self, x: f64) -> bool {
-        // Numbers are finest near 0, so there the stretch must be long in logarithms to be seen.
-        let last = |bound: f64| {
-            (16.0 * f64::EPSILON * bound.abs()).max(1e-290).min(1e-6 * (self.upper - self.lower))
-        };
+        let last = |bound: f64| last_stretch(bound).min(1e-6 * (self.upper - self.lower));
         let is_near = |bound: f64| bound.is_finite() && (x - bound).abs() <= last(bound);
         is_near(self.lower) || is_near(self.upper) || self.has_escaped(x * 1e10)
     }
@@ -147,4 +144,11 @@ impl Bounds {
 pub(super) fn log_gap(a: f64, b: f64) -> f64 {
     let gap = (a - b).abs();
     if gap.is_finite() { gap.ln() } else { (0.5 * a - 0.5 * b).abs().ln() + LN_2 }
+}
+
+/// How near to `bound` a number is about to round onto it. Numbers are finest near 0, so there the
+/// stretch must be long in logarithms to be seen.
+#[inline]
+pub(super) fn last_stretch(bound: f64) -> f64 {
+    (16.0 * f64::EPSILON * bound.abs()).max(1e-290)
 }

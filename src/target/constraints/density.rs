@@ -56,6 +56,10 @@ impl<T: TargetDensity<[f64]>> TargetDensity<[f64]> for Unconstrained<T> {
         })
     }
 
+    fn is_in_free_coordinates(&self) -> bool {
+        true
+    }
+
     fn try_log_densities(&self, points: &[&[f64]], results: &mut [Result<f64, DensityError>]) {
         let length = self.constraints.natural_length();
         for (points, results) in points.chunks(BATCH).zip(results.chunks_mut(BATCH)) {

@@ -31,7 +31,7 @@ impl Piece {
                 Error::check_setting("a lower bound", lower, lower < upper, "below its upper bound")
             }
             Self::Simplex => {
-                Error::check_setting("the size of a simplex", count as f64, count > 1, "at least 2")
+                Error::check_whole("the size of a simplex", count, count > 1, "at least 2")
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ergodic::io::{Flaw::*, parse_edges, read_edges};
+use ergodic::io::{FileFlaw::*, parse_edges, read_edges};
 use ergodic::{Error, Result};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
@@ -104,10 +104,10 @@ fn likely_slips_are_noted() -> Result<()> {
 #[test]
 fn a_list_is_a_chain_a_graph_or_rates() -> Result<()> {
     let edges = parse_edges("up down 1\ndown up 3\nup up 2")?;
-    assert!((edges.chain()?.stationary()?["up"] - 0.75).abs() < 1e-15);
-    assert!((edges.page_rank()?.damping(1.0).stationary()?["up"] - 0.75).abs() < 1e-15);
-    assert_eq!(edges.rates()?.chain().exit_rates(), [1.0, 3.0]);
-    let error = parse_edges("up down")?.chain().unwrap_err();
+    assert!((edges.to_chain()?.stationary()?["up"] - 0.75).abs() < 1e-15);
+    assert!((edges.to_page_rank()?.damping(1.0).stationary()?["up"] - 0.75).abs() < 1e-15);
+    assert_eq!(edges.to_continuous_chain()?.chain().exit_rates(), [1.0, 3.0]);
+    let error = parse_edges("up down")?.to_chain().unwrap_err();
     assert!(matches!(error, Error::NeverLeft { label, .. } if label == "\"down\""));
     Ok(())
 }
@@ -145,4 +145,17 @@ fn a_long_list_is_read_exactly() -> Result<()> {
         );
     }
     Ok(())
+}
+
+#[test]
+fn joined_exports_and_trailing_comments_make_no_false_nodes() {
+    assert_reads(parse_edges, "from,to\na,b\n\u{feff}from,to\nb,a", "a|b", &[0.0, 1.0, 1.0, 0.0]);
+    assert_reads(parse_edges, "a,b\n\u{feff}b,a", "a|b", &[0.0, 1.0, 1.0, 0.0]);
+    assert_refused(
+        parse_edges,
+        &[
+            ("from,to\nfrom,to\n", Shape, 0, "no edges"),
+            ("from,to\na,b # the first\nb,a", Ambiguous, 2, "and a comment"),
+        ],
+    );
 }

@@ -1,6 +1,6 @@
 //! Matrix Market files.
 
-use ergodic::io::{Flaw::*, parse_matrix_market};
+use ergodic::io::{FileFlaw::*, parse_matrix_market};
 
 use super::{assert_reads, assert_refused};
 

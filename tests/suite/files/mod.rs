@@ -13,7 +13,7 @@ mod writing;
 
 use std::fmt::Debug;
 
-use ergodic::io::{Flaw, Transitions};
+use ergodic::io::{FileFlaw, Transitions};
 use ergodic::{Error, Result};
 
 /// The labels, and the numbers row by row.
@@ -36,7 +36,10 @@ fn assert_reads(parse: fn(&str) -> Result<Transitions>, text: &str, labels: &str
 
 /// A `line` of 0 stands for none.
 #[track_caller]
-fn assert_refused<T: Debug>(read: impl Fn(&str) -> Result<T>, cases: &[(&str, Flaw, usize, &str)]) {
+fn assert_refused<T: Debug>(
+    read: impl Fn(&str) -> Result<T>,
+    cases: &[(&str, FileFlaw, usize, &str)],
+) {
     for &(text, kind, number, words) in cases {
         for end in ["\n", "\r\n", "\r"] {
             match read(&text.replace('\n', end)) {

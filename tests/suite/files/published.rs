@@ -27,7 +27,7 @@ fn tables() -> Result<()> {
         let table = io::read_table(data(file))?;
         assert_eq!(contents(&table), (labels.to_owned(), rows(&case["matrix"])));
         let (found, expected) =
-            (table.chain()?.stationary()?, rows(&case["expected"]["stationary"]));
+            (table.to_chain()?.stationary()?, rows(&case["expected"]["stationary"]));
         assert_eq!(found.iter().len(), expected.len());
         for ((label, found), expected) in found.iter().zip(expected) {
             assert!((found - expected).abs() <= 1e-12 * expected, "{file}: {label}");
@@ -44,7 +44,7 @@ fn tables() -> Result<()> {
 fn wikipedia_votes() -> Result<()> {
     let votes = io::read_edges(data("wiki-Vote.txt"))?;
     assert_eq!((votes.states(), votes.entries().len()), (7115, 103_689));
-    let ranks = votes.page_rank()?.stationary()?;
+    let ranks = votes.to_page_rank()?.stationary()?;
     let best = [("4037", 0.004_607_173_5), ("15", 0.003_679_864_1), ("6634", 0.003_586_852_3)];
     for ((id, rank), expected) in ranks.ranked().into_iter().zip(best) {
         assert!(id == expected.0 && (rank - expected.1).abs() < 1e-10, "{id}: {rank}");
@@ -68,7 +68,7 @@ fn weighted_graphs() -> Result<()> {
             .entries()
             .flat_map(|(from, to, weight)| [(from + 1) as f64, (to + 1) as f64, weight]);
         assert!(numbers.eq(words.map(|word| word.parse::<f64>().unwrap())));
-        assert_eq!(read.page_rank()?.stationary()?.iter().len(), sizes.0);
+        assert_eq!(read.to_page_rank()?.stationary()?.iter().len(), sizes.0);
     }
     Ok(())
 }

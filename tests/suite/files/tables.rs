@@ -1,6 +1,6 @@
 //! Tables as people save them.
 
-use ergodic::io::{Flaw::*, parse_table};
+use ergodic::io::{FileFlaw::*, parse_table};
 use ergodic::{Error, Result};
 
 use super::{assert_reads, assert_refused};
@@ -71,7 +71,7 @@ fn a_blank_is_zero_where_the_sums_show_it() {
 #[test]
 fn faults_are_named_with_their_lines() {
     assert_refused(
-        |text| parse_table(text)?.chain(),
+        |text| parse_table(text)?.to_chain(),
         &[
             ("", Shape, 0, "no row"),
             ("x,a,b", Shape, 0, "no row"),
@@ -106,16 +106,16 @@ fn faults_are_named_with_their_lines() {
             ("x,a,b\na,70,40\nb,30,60", Orientation, 2, "sum to 100"),
             ("0.33,0.5,0.1\n0.33,0.2,0.1\n0.33,0.3,0.8", Orientation, 3, "sum to 1"),
             ("0.5,0.501\n0.5,0.499", Orientation, 2, "sum to 1"),
-            ("to\\from,a,b\na,7,4\nb,3,9", Orientation, 0, "corner"),
+            ("to\\from,a,b\na,7,4\nb,3,9", Orientation, 0, "the labels put"),
         ],
     );
-    let error = parse_table("x,a,b\na,2,3\nb,0,0").unwrap().chain().unwrap_err();
+    let error = parse_table("x,a,b\na,2,3\nb,0,0").unwrap().to_chain().unwrap_err();
     assert!(matches!(error, Error::NeverLeft { label, .. } if label == "\"b\""));
 }
 
 #[test]
 fn columns_are_read_on_request() -> Result<()> {
-    let shares = parse_table("x,a,b\na,70,40\nb,30,60")?.transposed().chain()?.stationary()?;
+    let shares = parse_table("x,a,b\na,70,40\nb,30,60")?.transposed().to_chain()?.stationary()?;
     assert!((shares["a"] - 4.0 / 7.0).abs() < 1e-15);
     Ok(())
 }
@@ -136,10 +136,10 @@ fn the_rescaling_and_what_was_skipped_are_reported() -> Result<()> {
 #[test]
 fn generators_and_rates() -> Result<()> {
     for text in ["x,up,down\nup,-1,1\ndown,3,-3.01", "x,up,down\nup,0,1\ndown,3,0"] {
-        assert_eq!(parse_table(text)?.rates()?.chain().exit_rates(), [1.0, 3.0]);
+        assert_eq!(parse_table(text)?.to_continuous_chain()?.chain().exit_rates(), [1.0, 3.0]);
     }
     assert_refused(
-        |text| parse_table(text)?.rates(),
+        |text| parse_table(text)?.to_continuous_chain(),
         &[("-1,3\n1,-3", Orientation, 1, "transposed"), ("-1,1\n3,-2", Number, 2, "sums to 1")],
     );
     Ok(())
@@ -149,4 +149,32 @@ fn generators_and_rates() -> Result<()> {
 fn a_long_list_is_refused_near_its_start() {
     let error = parse_table(&"1,2\n".repeat(1_000_000)).unwrap_err();
     assert!(matches!(error, Error::BadFile { flaw: Shape, line: Some(..4000), .. }), "{error}");
+}
+
+#[test]
+fn a_header_may_begin_like_a_comment() {
+    for corner in ["% of customers", "# of moves"] {
+        let text = format!("# saved in May\n{corner},B,A\nA,30,70\nB,60,40");
+        assert_reads(parse_table, &text, "A|B", &[70.0, 30.0, 40.0, 60.0]);
+    }
+    assert_reads(parse_table, "# states,A,B\nfrom,B,A\nA,0.3,0.7\nB,0.6,0.4", "A|B", &SHARES);
+}
+
+#[test]
+fn a_table_that_says_it_is_by_columns_is_never_used_by_rows() -> Result<()> {
+    for text in
+        ["to\\from,a,b\na,0,2\nb,5,0", "to,a,b\na,0,2\nb,5,0", ",From a,From b\nTo a,0,2\nTo b,5,0"]
+    {
+        let table = parse_table(text)?;
+        for outcome in [
+            table.to_chain().map(drop),
+            table.to_page_rank().map(drop),
+            table.to_continuous_chain().map(drop),
+            table.write_to(Vec::new(), ergodic::io::Format::Edges),
+        ] {
+            assert!(matches!(outcome, Err(Error::BadFile { flaw: Orientation, .. })), "{text}");
+        }
+        assert_eq!(table.transposed().to_continuous_chain()?.chain().rate(0, 1)?, 5.0);
+    }
+    Ok(())
 }

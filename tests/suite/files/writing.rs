@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ergodic::io::{self, Flaw, Format, ToTransitions, Transitions};
+use ergodic::io::{self, FileFlaw, Format, ToTransitions, Transitions};
 use ergodic::prelude::*;
 use ergodic::{Error, Result};
 use ndarray::{Array2, array};
@@ -58,7 +58,11 @@ fn labels_and_weights_read_back_exactly() -> Result<()> {
         for (format, chain) in pairs.chain([(Format::MatrixMarket, &dense)]) {
             let read = read_back(chain, format);
             assert_eq!(contents(&read), contents(&chain.to_transitions()?), "{format:?}");
-            assert_eq!(read.chain()?.chain().to_array()?, chain.chain().to_array()?, "{format:?}");
+            assert_eq!(
+                read.to_chain()?.chain().to_array()?,
+                chain.chain().to_array()?,
+                "{format:?}"
+            );
         }
     }
     Ok(())
@@ -68,12 +72,12 @@ fn labels_and_weights_read_back_exactly() -> Result<()> {
 fn counts_that_look_like_columns_or_totals_read_back() -> Result<()> {
     for counts in [array![[70., 40.], [30., 60.]], array![[1., 1., 2.], [1., 1., 2.], [2., 2., 4.]]]
     {
-        let labels = ["a", "b", "c"].into_iter().take(counts.nrows());
-        let chain = Named::new(MarkovChain::from_row_weights(counts)?, labels)?;
+        let labels = ["a", "b", "c"].map(String::from).into_iter().take(counts.nrows());
+        let chain = Named::new(MarkovChain::from_row_weights(counts.view())?, labels)?;
         for format in READABLE {
-            let read = read_back(&chain, format).chain()?;
-            assert_eq!(read.chain().to_array()?, chain.chain().to_array()?);
-            assert_eq!(read.labels(), chain.labels());
+            let read = read_back(&chain, format);
+            assert_eq!(contents(&read).1, counts.as_slice().unwrap(), "{format:?}");
+            assert_eq!(read.to_chain()?.to_table()?, chain.to_table()?);
         }
     }
     Ok(())
@@ -84,7 +88,7 @@ fn rates_keep_states_that_nothing_touches() -> Result<()> {
     let chain = ContinuousChain::from_rates(4, [(3, 1, 1e-200), (1, 3, 0.1)])?;
     for format in READABLE {
         assert_eq!(
-            read_back(&chain, format).rates()?.chain().to_generator()?,
+            read_back(&chain, format).to_continuous_chain()?.chain().to_generator()?,
             chain.to_generator()?
         );
     }
@@ -133,7 +137,7 @@ fn files_are_replaced_whole_and_errors_name_them() -> Result<(), Box<dyn std::er
     let path = folder.join("chain.csv");
     fs::write(&path, b"x,a\n\xe9,1")?;
     let error = io::read_table(&path).unwrap_err();
-    assert!(matches!(error, Error::BadFile { flaw: Flaw::Encoding, line: Some(2), .. }));
+    assert!(matches!(error, Error::BadFile { flaw: FileFlaw::Encoding, line: Some(2), .. }));
     assert!(error.to_string().contains("chain.csv: line 2: "), "{error}");
 
     let small = io::parse_edges("a b\nb a")?;

@@ -90,7 +90,7 @@ fn a_cube_lumps_into_an_urn() -> Result<()> {
     assert_matrix(&cube.aggregated(&groups)?, &urn);
     groups[3] = 1;
     let message = cube.lumped(&groups).unwrap_err().to_string();
-    assert!(message.contains("states 1 and 3 are both in group 1"), "{message}");
+    assert!(message.contains("states 1 and 3 are in one group"), "{message}");
     Ok(())
 }
 
@@ -98,7 +98,7 @@ fn a_cube_lumps_into_an_urn() -> Result<()> {
 fn lumping_sees_tiny_differences_and_sees_through_hubs() -> Result<()> {
     let leaky =
         MarkovChain::from_rows(array![[1.0, 0.0, 1e-30], [0.0, 1.0, 2e-30], [0.5, 0.5, 0.0]])?;
-    assert!(matches!(leaky.lumped(&[0, 0, 1]), Err(Error::Undetermined { .. })));
+    assert!(matches!(leaky.lumped(&[0, 0, 1]), Err(Error::NotLumpable { .. })));
     // Node 0 links to every node, which is what node 1 does by dangling.
     let surfer = MarkovChain::new(PageRank::from_edges(3, [(0, 0), (0, 1), (0, 2), (2, 2)])?)?;
     assert_matrix(&surfer.lumped(&[0, 0, 1])?, &array![[2.0 / 3.0, 1.0 / 3.0], [0.1, 0.9]]);
@@ -143,7 +143,7 @@ fn bad_input_is_refused() -> Result<()> {
     assert!(matches!(trap.aggregated(&[0, 1]), Err(Error::NotIrreducible { .. })));
     assert!(matches!(trap.lumped(&[0]), Err(Error::LengthMismatch { .. })));
     for groups in [[0, 2], [1, 1], [0, usize::MAX]] {
-        assert!(matches!(trap.lumped(&groups), Err(Error::InvalidValue { .. })));
+        assert!(matches!(trap.lumped(&groups), Err(Error::InvalidCount { .. })));
     }
     for stay in [-0.1, 1.0, f64::NAN] {
         assert!(matches!(trap.lazy(stay), Err(Error::InvalidValue { .. })));

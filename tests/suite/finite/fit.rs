@@ -141,7 +141,7 @@ fn a_state_that_is_never_left_is_a_choice() -> ergodic::Result<()> {
         }
     }
     let table = TransitionCounts::from_counts(2, [(0, 1, 1)])?.never_left(NeverLeft::Restart);
-    assert!(matches!(table.maximum_likelihood(), Err(Error::Empty { .. })));
+    assert!(matches!(table.maximum_likelihood(), Err(Error::NeverLeft { .. })));
     Ok(())
 }
 
@@ -317,7 +317,10 @@ fn bad_input_is_refused() {
         posterior.intervals(0.5, 10, rng, |_| Ok([f64::NAN])).map(drop),
     ];
     for (case, result) in invalid.into_iter().enumerate() {
-        assert!(matches!(result, Err(Error::InvalidValue { .. })), "{case}");
+        assert!(
+            matches!(result, Err(Error::InvalidValue { .. } | Error::InvalidCount { .. })),
+            "{case}"
+        );
     }
     let endless = posterior.stationary_intervals(0.95, usize::MAX, rng);
     assert!(matches!(endless, Err(Error::TooLarge { .. })));

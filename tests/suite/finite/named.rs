@@ -200,7 +200,7 @@ fn a_rule_is_refused_at_its_first_fault() {
     let endless_row = Rule::new(0, |_| std::iter::repeat((0, 0.0))).explore();
     assert!(matches!(endless_row, Err(Error::TooLarge { .. })));
     let none = Rule::new(0, |_| [(0, 1.0)]).max_states(0).explore();
-    assert!(matches!(none, Err(Error::InvalidValue { .. })));
+    assert!(matches!(none, Err(Error::InvalidCount { .. })));
 
     let at_twelve = |value| Rule::new(10, move |&n| [(n + 1, if n == 12 { value } else { 1.0 })]);
     for bad in [-0.5, f64::NAN, f64::INFINITY] {
@@ -247,5 +247,22 @@ fn groups_are_labelled_by_their_key() -> ergodic::Result<()> {
     assert_eq!(coarse.probability(&false, &true)?, 0.25);
     let unchanged = loan().grouped(is_over, |chain, _| Ok(chain.clone()));
     assert!(matches!(unchanged, Err(Error::LengthMismatch { .. })));
+    Ok(())
+}
+
+#[test]
+fn answers_compare_and_iterate_by_label_and_errors_name_whole_numbers() -> ergodic::Result<()> {
+    let square = |labels: [char; 4]| {
+        let corners = FnMatrix::new(4, |corner| [(corner ^ 1, 0.5), (corner ^ 2, 0.5)]);
+        Named::new(MarkovChain::new(corners)?, labels)
+    };
+    let (walk, other) = (square(['a', 'b', 'c', 'd'])?, square(['a', 'b', 'd', 'c'])?);
+    assert_eq!(walk.stationary()?, square(['a', 'b', 'c', 'd'])?.stationary()?);
+    assert_ne!(walk.stationary()?, other.stationary()?);
+    assert_eq!((&walk.stationary()?).into_iter().last(), Some((&'d', &0.25)));
+    let uneven = walk.grouped(|&corner| corner == 'a', MarkovChain::lumped).unwrap_err();
+    assert!(uneven.to_string().ends_with("(state 1 is 'b', state 3 is 'd')"), "{uneven}");
+    let none = walk.chain().leading_eigenvalues(0).unwrap_err().to_string();
+    assert_eq!(none, "the number of eigenvalues is 0; it must be at least 1");
     Ok(())
 }

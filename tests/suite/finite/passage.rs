@@ -324,7 +324,7 @@ fn bad_questions_name_the_place_and_the_value() {
     ));
     assert!(matches!(
         chain.committor(&[1], &[2, 1]),
-        Err(Error::InvalidValue { place: Place::Entry(_, 1), .. })
+        Err(Error::InvalidState { place: Place::Entry(_, 1), .. })
     ));
     assert!(matches!(
         chain.average_rewards(&[0.0, f64::NAN, 0.0]),
@@ -341,10 +341,10 @@ fn bad_questions_name_the_place_and_the_value() {
     assert!(matches!(chain.limit(&at(2, 0)), Err(Error::LengthMismatch { .. })));
     assert!(matches!(chain.kemeny_constant(), Err(Error::NotIrreducible { from: 1 | 2, .. })));
     assert!(matches!(chain.sensitivity(0, 1), Err(Error::SeveralEquilibria { .. })));
-    assert!(matches!(chain.censored(&[0, 1]), Err(Error::InvalidValue { value: 2.0, .. })));
+    assert!(matches!(chain.censored(&[0, 1]), Err(Error::InvalidState { state: 2, .. })));
     assert!(matches!(
         chain.censored(&[1, 1]),
-        Err(Error::InvalidValue { place: Place::Entry(_, 1), .. })
+        Err(Error::InvalidState { place: Place::Entry(_, 1), .. })
     ));
     assert_eq!(chain.censored(&[1]).unwrap().states(), 1);
 
@@ -383,4 +383,30 @@ fn a_long_game_with_a_slight_edge_has_the_gamblers_odds() {
         sparse(n + 1, (0..=n).flat_map(moves).collect()).hitting_probabilities(&[n]).unwrap();
     let odds = |i: usize| (i as f64 * edge.ln_1p()).exp_m1();
     assert_entrywise(&wins, &(0..=n).map(|i| odds(i) / odds(n)).collect::<Vec<_>>(), 1e-10, "odds");
+}
+
+#[test]
+fn censoring_by_solves_and_by_elimination_agree() {
+    let (few, many) = ([7, 0, 30], (0..40).collect::<Vec<usize>>());
+    let [dense, sparse] = both_storages(200, &random_edges(200, 4, 12.0, true, 1));
+    // This one is too well connected to eliminate cheaply, so its solves iterate.
+    let wide = MarkovChain::from_transition_weights(4_000, random_edges(4_000, 12, 1.0, true, 2));
+    for chain in [dense, sparse, wide.unwrap()] {
+        let [direct, in_two_stages] = [&chain, &chain.censored(&many).unwrap()]
+            .map(|chain| chain.censored(&few).unwrap().to_array().unwrap().into_flat().to_vec());
+        assert_entrywise(&direct, &in_two_stages, 1e-10, "censored");
+    }
+}
+
+/// The proof weighs the residual by the time to reach a set, which is here about 1e8 steps.
+#[test]
+fn a_committor_is_proved_by_iteration_however_rarely_its_sets_are_met() {
+    let states = 20_000;
+    let mut edges = random_edges(states, 12, 1.0, true, 3);
+    edges.iter_mut().filter(|edge| edge.0 != edge.1 && edge.1 < 2).for_each(|edge| edge.2 *= 1e-4);
+    edges.extend([(5, 0, 1e-4), (6, 2, 1.0)]);
+    let chain = MarkovChain::from_transition_weights(states, edges).unwrap();
+    let [one, other] = [[0, 1], [1, 0]].map(|[a, b]| chain.committor(&[a], &[b]).unwrap());
+    assert!(matches!(one.guarantee(), Guarantee::Absolute(bound) if bound < 1e-10));
+    assert!(one.iter().zip(&other).all(|(a, b)| (a + b - 1.0).abs() < 1e-10));
 }

@@ -270,7 +270,34 @@ fn two_states_mix_as_a_power() -> Result<()> {
     for threshold in [0.0, 1.0, f64::NAN] {
         assert!(matches!(pair(0.1)?.mixing_time(threshold), Err(Error::InvalidValue { .. })));
     }
-    assert!(matches!(pair(0.1)?.leading_eigenvalues(0), Err(Error::InvalidValue { .. })));
+    assert!(matches!(pair(0.1)?.leading_eigenvalues(0), Err(Error::InvalidCount { .. })));
     assert!(matches!(line(6000, 0.5).eigenvalues(), Err(Error::TooLarge { .. })));
     Ok(())
+}
+
+/// Each coordinate takes its own step, so the eigenvalues are the products of the factors' own. The walk
+/// is not reversible and never stays put, which leaves only steps to find them by.
+#[test]
+fn a_large_irreversible_product_has_the_leading_eigenvalues_of_its_factors() {
+    let sides = [53, 47];
+    let walk = chain(sides[0] * sides[1], |at| {
+        let moved = move |[right, up]: [usize; 2]| {
+            (at % sides[0] + right) % sides[0] + (at / sides[0] + up) % sides[1] * sides[0]
+        };
+        [[1, 0], [1, 1], [1, 3], [2, 0], [2, 1], [2, 3], [5, 0], [5, 1], [5, 3]]
+            .map(|step| (moved(step), 1.0))
+    });
+    let mode = |side: usize, steps: [f64; 3], turn: usize| {
+        let angles = steps.map(|step| TAU * step * turn as f64 / side as f64);
+        angles.map(f64::cos).iter().sum::<f64>().hypot(angles.map(f64::sin).iter().sum()) / 3.0
+    };
+    let across = (1..sides[0]).map(|turn| mode(sides[0], [1.0, 2.0, 5.0], turn));
+    let second = across
+        .chain((1..sides[1]).map(|turn| mode(sides[1], [0.0, 1.0, 3.0], turn)))
+        .fold(0.0, f64::max);
+    assert!((walk.spectral_gap().unwrap() / (1.0 - second) - 1.0).abs() < 1e-6);
+    let leading = walk.leading_eigenvalues(3).unwrap();
+    assert!(
+        leading[1..].iter().all(|value| (value.modulus() - second).abs() <= value.error + 1e-15)
+    );
 }

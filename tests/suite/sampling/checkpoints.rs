@@ -206,3 +206,15 @@ fn draws_are_checked_when_they_are_read() {
         assert!(serde_json::from_str::<Draws>(&text.replace("\"draws\":5", wrong)).is_err());
     }
 }
+
+#[test]
+fn extreme_settings_are_refused_at_once_or_work() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run");
+    let vast = Run::new().warmup(usize::MAX).draws(1 << 50);
+    assert!(matches!(saved(&vast, &walk(), &path), Err(Error::TooLarge { .. })));
+    assert!(!path.exists());
+    let run = Run::new().draws(50).seed(1);
+    let seldom = saved(&run.clone().checkpoint_every(Duration::MAX), &walk(), &path);
+    assert_eq!(seldom.unwrap(), run.sample(&walk(), vec![0.5, 0.25]).unwrap());
+}

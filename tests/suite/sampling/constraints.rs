@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use ergodic::draws::Flaw;
 use ergodic::prelude::*;
 use ergodic::target::{DensityError, Unconstrained};
 use ergodic::{Error, Place};
@@ -209,7 +210,7 @@ fn impossible_constraints_are_refused() {
         (new().interval(1, 1.0, 1.0), "a lower bound is 1.0"),
         (new().above(1, f64::NAN), "a lower bound is NaN"),
         (new().below(1, f64::NAN), "an upper bound is NaN"),
-        (new().simplex(1), "the size of a simplex is 1.0"),
+        (new().simplex(1), "the size of a simplex is 1;"),
         (new().free(usize::MAX).free(2), "the constrained start has length 1"),
     ];
     for (constraints, message) in cases {
@@ -309,4 +310,14 @@ fn mass_beyond_the_last_numbers_fails_the_verdict() {
     }
     let jeffreys = run(&unit, |x| -0.5 * (x[0].ln() + (-x[0]).ln_1p())).unwrap();
     assert_moments(&jeffreys.summary()[0], 0.5, 0.125_f64.sqrt());
+}
+
+#[test]
+fn ordered_coordinates_that_round_onto_each_other_fail_the_verdict() {
+    // About a sixth of the gap's mass is below 1e-16.
+    let density = |x: &[f64]| -0.5 * x[0] * x[0] - 0.95 * (x[1] - x[0]).ln() - (x[1] - x[0]);
+    let sampler = Constrained::new(Constraints::new().ordered(2), density, Auto::new);
+    let draws = Run::new().draws(4_000).seed(1).sample(&sampler, vec![1.0, 2.0]).unwrap();
+    let is_at_edge = |flaw: &Flaw| matches!(flaw, Flaw::AtEdge { .. });
+    assert!(draws.summary().verdict().flaws().iter().any(is_at_edge));
 }

@@ -53,7 +53,7 @@ fn autocorrelation_has_its_closed_form_at_any_scale() {
             let expected = Array2::from_shape_fn((1, lags + 1), exact);
             assert_close(&draws.autocorrelation("x[0]", lags).unwrap(), &expected, 1e-14);
         }
-        assert!(matches!(draws.autocorrelation("x[0]", 100), Err(Error::InvalidValue { .. })));
+        assert!(matches!(draws.autocorrelation("x[0]", 100), Err(Error::InvalidCount { .. })));
     }
     let stuck = Draws::from_array(array![[[1.0], [2.0]], [[0.1], [0.1]]]).unwrap();
     let message = stuck.autocorrelation("x[0]", 1).unwrap_err().to_string();
@@ -83,7 +83,7 @@ fn covariance_and_correlation_follow_their_definitions_at_any_scale() {
     let constant = Draws::from_array(array![[[0.0, 0.1, 1.0], [0.0, 0.1, 3.0]]]).unwrap();
     assert_eq!(constant.covariance().unwrap(), Array2::from_diag(&array![0.0, 0.0, 2.0]));
     assert!(matches!(constant.correlation(), Err(Error::Undetermined { .. })));
-    assert!(matches!(series(&[1.0]).covariance(), Err(Error::InvalidValue { .. })));
+    assert!(matches!(series(&[1.0]).covariance(), Err(Error::InvalidCount { .. })));
     let wide = Draws::from_array(Array3::zeros((1, 2, 1_000_000))).unwrap();
     assert!(matches!(wide.covariance(), Err(Error::TooLarge { .. })));
 }
@@ -134,7 +134,7 @@ mod stan {
     use std::path::Path;
 
     use ergodic::Result;
-    use ergodic::io::Flaw;
+    use ergodic::io::FileFlaw;
     use ergodic::io::draws::{CsvReader, CsvWriter};
     use tempfile::tempdir;
 
@@ -222,7 +222,54 @@ lp__,treedepth__,divergent__,energy__,mu,m.1.2
         chains.stream(|block| files.append(block)).unwrap();
         let streamed = files.finish().unwrap();
         assert_eq!(streamed[1], folder.path().join("streamed_4.csv"));
-        assert_eq!(fs::read(&streamed[1]).unwrap(), fs::read(&paths[3]).unwrap());
+        let whole = fs::read_to_string(&paths[3]).unwrap().replace("first_id = 1", "first_id = 3");
+        assert_eq!(fs::read_to_string(&streamed[1]).unwrap(), whole);
+    }
+
+    #[test]
+    fn draws_piled_at_an_edge_still_fail_when_read_back_finished_or_not() {
+        let (folder, improper) = (tempdir().unwrap(), |x: &[f64]| -x[0].ln() - x[0]);
+        let sampler = Constrained::new(Constraints::new().positive(1), improper, Auto::new);
+        let draws = Run::new().draws(2_000).seed(1).sample(&sampler, vec![1.0]).unwrap();
+        assert!(draws.tally().at_edge > 0);
+        let mut unfinished = CsvWriter::create(folder.path().join("killed.csv")).unwrap();
+        unfinished.append(&draws).unwrap();
+        let drafts = (1..=4).map(|chain| folder.path().join(format!("killed_{chain}.csv.part")));
+        let finished = draws.write_csv(folder.path().join("run.csv")).unwrap();
+        for read in [Draws::read_csv(finished), CsvReader::new().partial().read(drafts)] {
+            assert_eq!(read.unwrap().summary().verdict(), draws.summary().verdict());
+        }
+    }
+
+    #[test]
+    fn what_an_earlier_run_left_is_not_read_with_a_later_one() {
+        let (folder, sampler) = (tempdir().unwrap(), Nuts::new(funnel));
+        let write = |run: Run, name: &str| {
+            let draws = run.draws(20).sample(&sampler, vec![0.0; 2]).unwrap();
+            draws.write_csv(folder.path().join(name)).unwrap()
+        };
+        let four = write(Run::new().seed(1), "run.csv");
+        let apart = write(Run::new().seed(2), "other.csv");
+        assert_eq!(Draws::read_csv(four.iter().chain(&apart)).unwrap().view().dim().0, 8);
+        write(Run::new().seed(2).chains(2), "run.csv");
+        assert!(Draws::read_csv(&four).unwrap_err().to_string().contains("of another run"));
+
+        let halves =
+            [0..2, 2..4].map(|chains| write(Run::new().seed(2).only_chains(chains), "half.csv"));
+        let whole = Draws::read_csv(apart).unwrap();
+        assert_eq!(Draws::read_csv(halves.concat()).unwrap(), whole);
+        assert_eq!(
+            Draws::merge(halves.map(|files| Draws::read_csv(files).unwrap())).unwrap(),
+            whole
+        );
+    }
+
+    #[test]
+    fn a_chain_or_a_name_given_twice_is_refused() {
+        let cut_twice = read_with(CsvReader::new().partial(), &["a\n1\n2\n3\n", "a\n1\n2\n"]);
+        assert!(matches!(cut_twice, Err(Error::BadFile { flaw: FileFlaw::Ambiguous, .. })));
+        let alike = read(&["a.1,a[0]\n1,2\n"]);
+        assert!(matches!(alike, Err(Error::BadFile { flaw: FileFlaw::Label, line: Some(1), .. })));
     }
 
     #[test]
@@ -295,30 +342,30 @@ lp__,treedepth__,divergent__,energy__,mu,m.1.2
 
     #[test]
     fn bad_files_are_refused_with_their_place() {
-        let cases: &[(&[&str], Flaw, Option<usize>)] = &[
-            (&[""], Flaw::Shape, None),
-            (&["a,b\n"], Flaw::Shape, None),
-            (&["1,2\n3,4\n"], Flaw::Label, Some(1)),
-            (&["a;b\n1;2\n"], Flaw::Format, Some(1)),
-            (&[",a\n0,2\n"], Flaw::Label, Some(1)),
-            (&["a,a\n1,2\n"], Flaw::Label, Some(1)),
-            (&["lp__\n1\n"], Flaw::Shape, Some(1)),
-            (&["a,.chain\n1,1\n"], Flaw::Format, Some(1)),
-            (&["a,b\r\n\r\n1,2,3\r\n"], Flaw::Shape, Some(3)),
-            (&["a,b\n1,\n"], Flaw::Shape, Some(2)),
-            (&["a,b\n1,2\n#N/A,2\n"], Flaw::Number, Some(3)),
-            (&["a,b\n1,2x\n"], Flaw::Number, Some(2)),
-            (&["a,b\n1,2\n,2\n"], Flaw::Number, Some(3)),
-            (&["a,b\n1,2\n-inf,2\n"], Flaw::Number, Some(3)),
-            (&["a\0\n\0"], Flaw::Encoding, Some(1)),
-            (&["# thin = 0\na\n1\n"], Flaw::Number, Some(1)),
-            (&["# method = variational\na\n1\n"], Flaw::Format, Some(1)),
-            (&["# num_samples = 2\na\n1\n2.5"], Flaw::Shape, Some(4)),
-            (&["# num_samples = 2\na\n1\n"], Flaw::Size, None),
-            (&["a\n1\n", "a\n1\n2\n"], Flaw::Shape, None),
-            (&["a,b\n1,2\n", "a\n1\n"], Flaw::Label, None),
-            (&["a\n1\n", "a,b\n1,2\n"], Flaw::Label, None),
-            (&["a\n1\n2\n", "a\n1\n2\n"], Flaw::Ambiguous, None),
+        let cases: &[(&[&str], FileFlaw, Option<usize>)] = &[
+            (&[""], FileFlaw::Shape, None),
+            (&["a,b\n"], FileFlaw::Shape, None),
+            (&["1,2\n3,4\n"], FileFlaw::Label, Some(1)),
+            (&["a;b\n1;2\n"], FileFlaw::Format, Some(1)),
+            (&[",a\n0,2\n"], FileFlaw::Label, Some(1)),
+            (&["a,a\n1,2\n"], FileFlaw::Label, Some(1)),
+            (&["lp__\n1\n"], FileFlaw::Shape, Some(1)),
+            (&["a,.chain\n1,1\n"], FileFlaw::Format, Some(1)),
+            (&["a,b\r\n\r\n1,2,3\r\n"], FileFlaw::Shape, Some(3)),
+            (&["a,b\n1,\n"], FileFlaw::Shape, Some(2)),
+            (&["a,b\n1,2\n#N/A,2\n"], FileFlaw::Number, Some(3)),
+            (&["a,b\n1,2x\n"], FileFlaw::Number, Some(2)),
+            (&["a,b\n1,2\n,2\n"], FileFlaw::Number, Some(3)),
+            (&["a,b\n1,2\n-inf,2\n"], FileFlaw::Number, Some(3)),
+            (&["a\0\n\0"], FileFlaw::Encoding, Some(1)),
+            (&["# thin = 0\na\n1\n"], FileFlaw::Number, Some(1)),
+            (&["# method = variational\na\n1\n"], FileFlaw::Format, Some(1)),
+            (&["# num_samples = 2\na\n1\n2.5"], FileFlaw::Shape, Some(4)),
+            (&["# num_samples = 2\na\n1\n"], FileFlaw::Size, None),
+            (&["a\n1\n", "a\n1\n2\n"], FileFlaw::Shape, None),
+            (&["a,b\n1,2\n", "a\n1\n"], FileFlaw::Label, None),
+            (&["a\n1\n", "a,b\n1,2\n"], FileFlaw::Label, None),
+            (&["a\n1\n2\n", "a\n1\n2\n"], FileFlaw::Ambiguous, None),
         ];
         for &(texts, expected, place) in cases {
             let Err(Error::BadFile { path, flaw, line, .. }) = read(texts) else {

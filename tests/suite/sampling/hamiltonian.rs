@@ -197,7 +197,10 @@ fn bad_settings_are_refused() {
         nuts().acceptance(1.0),
     ];
     for sampler in bad {
-        assert!(matches!(run(10).sample(&sampler, vec![0.0]), Err(Error::InvalidValue { .. })));
+        assert!(matches!(
+            run(10).sample(&sampler, vec![0.0]),
+            Err(Error::InvalidValue { .. } | Error::InvalidCount { .. })
+        ));
     }
     assert!(run(10).sample(&Hmc::new(standard).steps(0), vec![0.0]).is_err());
 }

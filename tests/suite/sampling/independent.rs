@@ -40,7 +40,7 @@ fn rejection_checks_its_bound_and_reports_its_waste() -> Result<()> {
     assert!((variance - 0.05).abs() < 5.0 * 0.000_17);
 
     let hopeless = under(1e300).max_attempts(1_000).sample(1, rng);
-    assert!(matches!(hopeless, Err(Error::Stuck { proposals: 1_000, .. })));
+    assert!(hopeless.unwrap_err().to_string().contains("1000 proposals in a row were rejected"));
     assert!(matches!(under(f64::NAN).sample(1, rng), Err(Error::InvalidValue { .. })));
     assert!(matches!(under(1.5).sample(usize::MAX, rng), Err(Error::TooLarge { .. })));
     Ok(())
@@ -96,4 +96,13 @@ fn pareto_k_recovers_exact_tails() -> Result<()> {
     let equal = Weighted::new(vec![(); n], vec![0.0; n])?;
     assert_eq!((equal.pareto_k(), equal.ess()), (None, n as f64));
     equal.check()
+}
+
+#[test]
+fn equal_weights_give_the_standard_error_of_a_mean() {
+    let weighted = Weighted::new((0..101).map(f64::from).collect(), vec![-3.0; 101]).unwrap();
+    let estimate = weighted.expectation(|x| *x).unwrap();
+    // The variance of 0 to 100, with divisor n − 1, is 101 × 102 / 12.
+    assert!((estimate.value - 50.0).abs() < 1e-12);
+    assert!((estimate.standard_error - 8.5_f64.sqrt()).abs() < 1e-12);
 }

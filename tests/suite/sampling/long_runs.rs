@@ -169,7 +169,7 @@ fn chains_run_apart_merge_into_the_whole_run() {
     for parts in [[&first, &third], [&first, &first], [&first, &stranger], [&second, &third]] {
         assert!(matches!(Draws::merge(parts.map(Draws::clone)), Err(Error::Mismatch { .. })));
     }
-    assert!(matches!(part(&run, 4..6), Err(Error::InvalidValue { .. })));
+    assert!(matches!(part(&run, 4..6), Err(Error::InvalidCount { .. })));
     assert!(matches!(
         part(&Run::new().draws(5), 0..1),
         Err(Error::MissingSetting { setting: "seed", .. })
@@ -202,4 +202,23 @@ fn a_progress_bar_serves_run_after_run_and_changes_no_draw() {
     let (shown, expected) =
         (plain.clone().progress_bar(), plain.sample(&walk(), vec![0.0]).unwrap());
     (0..2).for_each(|_| assert_eq!(shown.sample(&walk(), vec![0.0]).unwrap(), expected));
+}
+
+#[test]
+fn many_short_extensions_give_one_long_run_and_seldom_move_the_draws() {
+    let (sampler, run) = (nuts(), Run::new().warmup(50).seed(1));
+    for chains in [1, 3] {
+        let run = run.clone().chains(chains);
+        let first = run.clone().draws(1).prepare(&sampler, vec![0.5; 2]).unwrap();
+        let (mut open, mut moves) = (first.sample_open().unwrap(), 0);
+        for _ in 0..200 {
+            let before = open.draws().view().as_ptr();
+            open.extend(3).unwrap();
+            moves += usize::from(open.draws().view().as_ptr() != before);
+        }
+        assert!(moves <= 16, "{moves}");
+        let draws = open.into_draws();
+        assert!(draws.view().is_standard_layout());
+        assert_eq!(draws, run.draws(601).sample(&sampler, vec![0.5; 2]).unwrap());
+    }
 }

@@ -92,5 +92,8 @@ fn misuse_of_a_ladder_is_an_error() {
     let sampler = ParallelTempering::with_prior(wide(2, 1.0), standard_normal);
     assert!(matches!(run.sample(&sampler, vec![0.0]), Err(Error::LengthMismatch { .. })));
     let sweep = Gibbs::from_conditionals().sampler(sampler);
-    assert!(matches!(run.sample(&sweep, vec![0.0; 2]), Err(Error::CheckFailed { .. })));
+    assert!(matches!(run.sample(&sweep, vec![0.0; 2]), Err(Error::Unsupported { .. })));
+    let from_prior = |likelihood| ParallelTempering::with_prior(wide(1, 1.0), likelihood);
+    let sampler = Constrained::new(Constraints::new().positive(1), standard_normal, from_prior);
+    assert!(matches!(run.sample(&sampler, vec![2.0]), Err(Error::Unsupported { .. })));
 }

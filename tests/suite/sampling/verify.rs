@@ -186,7 +186,10 @@ fn a_discrete_chain_that_is_not_reversible_passes_and_an_idle_one_does_not() {
         |by: u8| Gibbs::from_conditionals().update(move |k: &mut u8, _| *k = (*k + by) % 3);
     let draw = |rng: &mut ChainRng| rng.random_range(0..3);
     Invariance::new().sampler(&turning(1), draw).unwrap();
-    assert!(finding(Invariance::new().sampler(&turning(0), draw)).starts_with("no point moved"));
+    assert!(matches!(
+        Invariance::new().sampler(&turning(0), draw),
+        Err(Error::Undetermined { .. })
+    ));
 }
 
 /// If each of 300 tests fails at most 1 time in 5, over 96 fail for under one seed in a million.
@@ -237,7 +240,8 @@ fn discrete_conditionals() {
         Invariance::new().conditional(&0, std::slice::from_mut, joint, roll)
     };
     die(20).unwrap();
-    for faces in [1, 19, 21] {
+    assert!(matches!(die(1), Err(Error::Undetermined { .. })));
+    for faces in [19, 21] {
         finding(die(faces));
     }
 
@@ -255,11 +259,28 @@ fn bad_settings_and_tables_are_refused() {
     let (test, sampler) = (Invariance::new, RandomWalkMH::new(standard_normal));
     let rates = [0.0, 1.0, f64::NAN].map(|rate| test().false_alarm(rate));
     for bad in rates.into_iter().chain([test().points(99), test().steps(0)]) {
-        assert!(matches!(bad.sampler(&sampler, |_| vec![0.0]), Err(Error::InvalidValue { .. })));
+        assert!(matches!(
+            bad.sampler(&sampler, |_| vec![0.0]),
+            Err(Error::InvalidValue { .. } | Error::InvalidCount { .. })
+        ));
     }
     let huge = test().points(usize::MAX).sampler(&sampler, |_| vec![0.0]);
     assert!(matches!(huge, Err(Error::TooLarge { .. })));
     assert!(matches!(test().misfit(&[[0.0; 0]]), Err(Error::Empty { .. })));
     assert!(matches!(test().misfit(&[[0.5], [f64::NAN]]), Err(Error::InvalidValue { .. })));
     assert!(matches!(test().misfit(&[vec![0.5], vec![]]), Err(Error::LengthMismatch { .. })));
+}
+
+/// Right code fails each of the eight tests at most once in a million seeds. Of 20,000 draws, none is
+/// rare with probability e⁻²⁰.
+#[test]
+fn a_conditional_that_seldom_varies_is_still_judged() {
+    let joint = |label: &bool| if *label { 1e-3_f64 } else { 0.999 }.ln();
+    let test = |seed, chance| {
+        let update = |label: &mut bool, rng: &mut ChainRng| *label = rng.random_bool(chance);
+        Invariance::new().seed(seed).conditional(&false, std::slice::from_mut, joint, update)
+    };
+    (0..8).for_each(|seed| test(seed, 1e-3).unwrap());
+    assert!(finding(test(0, 0.02)).contains("fell past"));
+    assert!(matches!(test(0, 0.0), Err(Error::Undetermined { .. })));
 }

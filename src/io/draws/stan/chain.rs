@@ -7,8 +7,8 @@ use super::lines::{self, Line};
 use super::settings::Settings;
 use super::{CsvReader, columns};
 use crate::draws::{Tally, matching};
-use crate::error::Result;
-use crate::io::flaw::{Flaw, shown};
+use crate::error::{Error, Result};
+use crate::io::flaw::{FileFlaw, shown};
 use crate::io::label::is_missing;
 use crate::memory;
 
@@ -57,7 +57,8 @@ impl Chain {
                 Ok(())
             } else if chain.settings.text("num_samples").is_some() {
                 // A sampler ends every row, and half a number would read as another number.
-                Err(Flaw::Shape.at(line.number, format!("this row is cut short; {IF_UNFINISHED}")))
+                Err(FileFlaw::Shape
+                    .at(line.number, format!("this row is cut short; {IF_UNFINISHED}")))
             } else {
                 chain.add_row(&line, files)
             }
@@ -96,8 +97,12 @@ impl Chain {
         }
         let Part { names, positions, .. } = &mut self.parameters;
         if names.is_empty() {
-            return Err(Flaw::Shape.at(line.number, "every column is a statistic, ending in `__`"));
+            return Err(
+                FileFlaw::Shape.at(line.number, "every column is a statistic, ending in `__`")
+            );
         }
+        Error::check_names(names, names.len())
+            .map_err(|error| FileFlaw::Label.at(line.number, error.to_string()))?;
         if let Some(wanted) = &reader.wanted {
             let chosen = matching(names, wanted)?.into_iter();
             (*names, *positions) = chosen.map(|at| (names[at].clone(), positions[at])).unzip();
@@ -108,13 +113,9 @@ impl Chain {
     fn add_row(&mut self, line: &Line<'_>, files: usize) -> Result<()> {
         self.row.clear();
         let mut rest = line.text.as_bytes();
-        // Samplers write nothing but numbers and commas, which need no search for the cells.
-        while let Ok((value, length)) = fast_float2::parse_partial(rest) {
-            match &rest[length..] {
-                [b',', more @ ..] => rest = more,
-                [] => rest = &[],
-                _ => break,
-            }
+        // A row of numbers needs no search for its cells.
+        while let Some((value, after)) = leading_number(rest) {
+            rest = after;
             self.row.push(value);
         }
         if !rest.is_empty() || self.row.len() != self.columns.len() {
@@ -136,7 +137,7 @@ impl Chain {
         Ok(())
     }
 
-    /// Reads a row with spaces or quotes, or says what is wrong with it.
+    /// Reads a row that is spelt in some other way, or says what is wrong with it.
     fn parse_cells(&self, line: &Line<'_>) -> Result<Vec<f64>> {
         let (cells, expected) = (cells(line)?, self.columns.len());
         if cells.len() != expected {
@@ -145,12 +146,13 @@ impl Chain {
                 cells.len(),
                 self.header_line
             );
-            return Err(Flaw::Shape.at(line.number, detail));
+            return Err(FileFlaw::Shape.at(line.number, detail));
         }
         let number = |(cell, column): (&String, &String)| {
             fast_float2::parse(cell).map_err(|_| {
                 let (column, cell) = (shown(column), shown(cell));
-                Flaw::Number.at(line.number, format!("{column} is {cell}, not a number like -1.5"))
+                FileFlaw::Number
+                    .at(line.number, format!("{column} is {cell}, not a number like -1.5"))
             })
         };
         cells.iter().zip(&self.columns).map(number).collect()
@@ -159,17 +161,17 @@ impl Chain {
     fn check(&self, reader: &CsvReader) -> Result<()> {
         if let Some((line, cell)) = &self.not_finite {
             let advice = "draws must be finite, and `CsvReader::select` can leave a column out";
-            return Err(Flaw::Number.at(*line, format!("{cell}; {advice}")));
+            return Err(FileFlaw::Number.at(*line, format!("{cell}; {advice}")));
         }
         let (draws, thin) = (self.draws(), self.settings.thin()?);
         let steps: usize = self.settings.number("num_samples")?.unwrap_or(0);
         let stated = steps.div_ceil(thin);
         match (draws, self.rows) {
-            (0, 0) => Err(Flaw::Shape.at(None, "the file has no draws")),
-            (0, rows) => Err(Flaw::Shape.at(None, format!("all {rows} rows are warm-up"))),
+            (0, 0) => Err(FileFlaw::Shape.at(None, "the file has no draws")),
+            (0, rows) => Err(FileFlaw::Shape.at(None, format!("all {rows} rows are warm-up"))),
             _ if draws < stated && !reader.partial => {
                 let detail = format!("there are {draws} of the {stated} draws that it announces");
-                Err(Flaw::Size.at(None, format!("{detail}; {IF_UNFINISHED}")))
+                Err(FileFlaw::Size.at(None, format!("{detail}; {IF_UNFINISHED}")))
             }
             _ => Ok(()),
         }
@@ -200,6 +202,19 @@ impl Chain {
     }
 }
 
+/// The number in the first cell, which may have quotes or follow spaces, and the cells after it.
+#[inline]
+fn leading_number(cells: &[u8]) -> Option<(f64, &[u8])> {
+    let cells = cells.trim_ascii_start();
+    let (quote, cells) = cells.split_at(usize::from(cells.starts_with(b"\"")));
+    let (value, length) = fast_float2::parse_partial(cells).ok()?;
+    match (quote, &cells[length..]) {
+        ([], [b',', rest @ ..]) | ([_], [b'"', b',', rest @ ..]) => Some((value, rest)),
+        ([], []) | ([_], [b'"']) => Some((value, &[])),
+        _ => None,
+    }
+}
+
 /// The text after a `#`, unless that begins a spreadsheet's mark for a lost value, such as `#N/A`.
 fn comment(line: &str) -> Option<&str> {
     let line = line.trim_matches('"');
@@ -210,7 +225,7 @@ fn comment(line: &str) -> Option<&str> {
 fn cells(line: &Line<'_>) -> Result<Vec<String>> {
     let mut table = csv::ReaderBuilder::new().from_reader(line.text.as_bytes());
     let record =
-        table.headers().map_err(|error| Flaw::Format.at(line.number, error.to_string()))?;
+        table.headers().map_err(|error| FileFlaw::Format.at(line.number, error.to_string()))?;
     // After a space, a CSV reader leaves quotes in place.
     Ok(record.iter().map(|cell| cell.trim().trim_matches('"').trim().to_owned()).collect())
 }
@@ -220,18 +235,18 @@ fn header(line: &Line<'_>) -> Result<Vec<String>> {
     let mut seen = HashSet::new();
     for (position, column) in columns.iter().enumerate() {
         let (flaw, problem) = if column.contains([';', '\t', '|']) {
-            (Flaw::Format, "holds another separator; Stan's CSV has commas")
+            (FileFlaw::Format, "holds another separator; Stan's CSV has commas")
         } else if column.is_empty() {
-            (Flaw::Label, "has no name; save the draws without row numbers")
+            (FileFlaw::Label, "has no name; save the draws without row numbers")
         } else if fast_float2::parse::<f64, _>(column).is_ok() {
-            (Flaw::Label, "is a number; a line of names must come before the draws")
+            (FileFlaw::Label, "is a number; a line of names must come before the draws")
         } else if !seen.insert(column.as_str()) {
-            (Flaw::Label, "is there twice")
+            (FileFlaw::Label, "is there twice")
         } else if seen.contains(".chain")
             || seen.contains("chain__")
             || (seen.contains("chain") && seen.contains("draw"))
         {
-            (Flaw::Format, "suggests several chains in one table; give each a file, without it")
+            (FileFlaw::Format, "suggests several chains in one table; give each a file, without it")
         } else {
             continue;
         };

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use crate::error::Result;
-use crate::io::draws::failed_at;
+use crate::error::{Error, Result};
+use crate::io::disk::Destination;
 
 /// How many unfinished files may lie beside one destination.
 const MOST_DRAFTS: usize = 1000;
@@ -22,21 +22,16 @@ pub(super) struct Draft {
 impl Draft {
     /// Makes an empty `NAME.part`, or `NAME.part2` and so on if an earlier run left one.
     pub fn create(destination: &Path) -> Result<Self> {
-        Self::beside(destination).map_err(failed_at(destination))
+        Self::beside(destination).map_err(Error::io(destination))
     }
 
     fn beside(destination: &Path) -> io::Result<Self> {
-        let (destination, permissions) = match fs::metadata(destination) {
-            Ok(old) if !old.is_file() => return Err(io::Error::other("this is not a plain file")),
-            Ok(old) => {
-                // Renaming would replace even a file that may not be written.
-                File::options().write(true).open(destination)?;
-                (fs::canonicalize(destination)?, Some(old.permissions()))
-            }
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                (std::path::absolute(destination)?, None)
-            }
-            Err(error) => return Err(error),
+        // Opening a pipe would wait for its reader.
+        let is_special = destination.exists() && !destination.is_file();
+        let Some(Destination::File(destination, permissions)) =
+            (!is_special).then(|| Destination::of(destination)).transpose()?
+        else {
+            return Err(io::Error::other("this is not a plain file"));
         };
         for number in 1..=MOST_DRAFTS {
             let mut path = destination.clone().into_os_string();
@@ -59,11 +54,11 @@ impl Draft {
             write(&mut file)?;
             Ok(file.metadata()?.len())
         });
-        extended.map_err(failed_at(&self.path))
+        extended.map_err(Error::io(&self.path))
     }
 
     pub fn publish(&self) -> Result<()> {
-        fs::rename(&self.path, &self.destination).map_err(failed_at(&self.destination))
+        fs::rename(&self.path, &self.destination).map_err(Error::io(&self.destination))
     }
 
     pub fn discard(&self) {

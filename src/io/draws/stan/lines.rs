@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use crate::error::Result;
-use crate::io::draws::failed_at;
-use crate::io::flaw::Flaw;
+use crate::error::{Error, Result};
+use crate::io::disk::decoded;
+use crate::io::flaw::FileFlaw;
 
 /// In bytes: room for ten million numbers.
 const LONGEST: usize = 1 << 28;
@@ -22,19 +22,19 @@ pub(super) struct Line<'a> {
 
 /// Hands over each line that is not empty. Lines end in LF, CRLF or CR.
 pub(super) fn for_each(path: &Path, mut take: impl FnMut(Line<'_>) -> Result<()>) -> Result<()> {
-    let mut file = BufReader::with_capacity(1 << 16, File::open(path).map_err(failed_at(path))?);
+    let mut file = BufReader::with_capacity(1 << 16, File::open(path).map_err(Error::io(path))?);
     let (mut bytes, mut number) = (Vec::new(), 0);
     loop {
         bytes.clear();
         let read = file.by_ref().take(LONGEST as u64).read_until(b'\n', &mut bytes);
-        match read.map_err(failed_at(path))? {
+        match read.map_err(Error::io(path))? {
             0 => return Ok(()),
-            LONGEST => return Err(Flaw::Size.at(number + 1, "this line is longer than 256 MiB")),
+            LONGEST => {
+                return Err(FileFlaw::Size.at(number + 1, "this line is longer than 256 MiB"));
+            }
             _ => {}
         }
-        let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
-        let advice = "this is not UTF-8; save the file as text in UTF-8";
-        let text = text.ok_or_else(|| Flaw::Encoding.at(number + 1, advice))?;
+        let text = decoded(&bytes, number + 1)?;
         let body = text.trim_end_matches(['\r', '\n']);
         let mut lines = body.trim_start_matches('\u{feff}').split('\r').peekable();
         while let Some(line) = lines.next() {

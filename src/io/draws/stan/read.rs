@@ -1,6 +1,6 @@
 //! Joins the files of several chains into draws.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use ndarray::{Array2, Array3};
@@ -10,7 +10,7 @@ use super::chain::{Chain, IF_UNFINISHED};
 use crate::draws::Draws;
 use crate::error::{Error, Result};
 use crate::io::disk::in_file;
-use crate::io::flaw::{Flaw, shown};
+use crate::io::flaw::{FileFlaw, shown};
 use crate::memory;
 
 /// Reads Stan CSV with choices that [`Draws::read_csv`] does not offer.
@@ -95,7 +95,17 @@ impl CsvReader {
             };
             add().map_err(|error| in_file(error, path))?;
         }
-        check_distinct(&chains, paths)?;
+        check_distinct(&chains, paths, length)?;
+        check_one_run(&chains, paths)?;
+        let follow_on = |&first: &usize| {
+            (first..).zip(&chains).all(|(id, chain)| chain.settings.id() == Some(id))
+        };
+        let first_chain = first
+            .settings
+            .id()
+            .filter(|&id| id < 1 << 31)
+            .filter(follow_on)
+            .map_or(0, |id| id.saturating_sub(1));
 
         let statistic = |(position, name): (usize, &String)| {
             let values = chains.iter().flat_map(|chain| chain.statistic(position, length));
@@ -110,11 +120,11 @@ impl CsvReader {
         }
         let values = Array3::from_shape_vec((paths.len(), length, names.len()), values);
         let bare = Draws::unchecked(values.expect("the sizes agree"), names);
-        Ok(Draws { tallies, statistics, seed, warmup, thin, ..bare })
+        Ok(Draws { tallies, statistics, first_chain, seed, warmup, thin, ..bare })
     }
 
     fn check_match(&self, chain: &Chain, first: &Chain, first_path: &Path) -> Result<()> {
-        let differs = |flaw: Flaw, what: &str, here: String, there: String| {
+        let differs = |flaw: FileFlaw, what: &str, here: String, there: String| {
             Err(flaw.at(None, format!("{what} {here}, and in {} {there}", first_path.display())))
         };
         for (what, own, other) in [
@@ -124,7 +134,7 @@ impl CsvReader {
             if let Some(at) = (0..=own.len()).find(|&at| own.get(at) != other.get(at)) {
                 let name = |of: &[String]| of.get(at).map_or("missing".into(), |name| shown(name));
                 return differs(
-                    Flaw::Label,
+                    FileFlaw::Label,
                     &format!("{what} {} is", at + 1),
                     name(own),
                     name(other),
@@ -133,12 +143,12 @@ impl CsvReader {
         }
         let (own, other) = (chain.settings.thin()?, first.settings.thin()?);
         if own != other {
-            return differs(Flaw::Shape, "the thinning is", own.to_string(), other.to_string());
+            return differs(FileFlaw::Shape, "the thinning is", own.to_string(), other.to_string());
         }
         if chain.draws() != first.draws() && !self.partial {
             let there = format!("{}; {IF_UNFINISHED}", first.draws());
             return differs(
-                Flaw::Shape,
+                FileFlaw::Shape,
                 "the number of draws is",
                 chain.draws().to_string(),
                 there,
@@ -149,18 +159,44 @@ impl CsvReader {
 }
 
 /// Refuses a chain that is given twice, which would agree with itself and double the ESS.
-fn check_distinct(chains: &[Chain], paths: &[PathBuf]) -> Result<()> {
+fn check_distinct(chains: &[Chain], paths: &[PathBuf], length: usize) -> Result<()> {
+    let width = chains[0].parameters.names.len();
+    let kept = |index: usize| &chains[index].parameters.values[..length * width];
     let mut seen = HashMap::new();
     for (index, chain) in chains.iter().enumerate() {
-        let values = &chain.parameters.values;
+        let values = kept(index);
         let digest = values.iter().fold(0, |sum: u64, value| sum.rotate_left(7) ^ value.to_bits());
-        let earlier = *seen.entry((chain.settings.text("id"), digest)).or_insert(index);
-        let varies =
-            || values.iter().zip(&values[chain.parameters.names.len()..]).any(|(a, b)| a != b);
-        if earlier < index && chains[earlier].parameters.values == *values && varies() {
+        let earlier = *seen.entry((chain.settings.id(), digest)).or_insert(index);
+        let varies = || values.iter().zip(&values[width..]).any(|(a, b)| a != b);
+        if earlier < index && kept(earlier) == values && varies() {
             let detail = format!("this is the same chain as in {}", paths[earlier].display());
-            return Err(in_file(Flaw::Ambiguous.at(None, detail), &paths[index]));
+            return Err(in_file(FileFlaw::Ambiguous.at(None, detail), &paths[index]));
         }
     }
     Ok(())
+}
+
+/// Refuses what is left of a run whose other files a later one has replaced. Whole runs that are read
+/// together on purpose repeat the chains' numbers.
+fn check_one_run(chains: &[Chain], paths: &[PathBuf]) -> Result<()> {
+    let mut ids = HashSet::new();
+    if !chains.iter().all(|chain| ids.insert(chain.settings.id())) {
+        return Ok(());
+    }
+    let mut runs: Vec<_> = chains
+        .iter()
+        .zip(paths)
+        .filter_map(|(chain, path)| Some((chain.settings.run()?, path)))
+        .collect();
+    runs.sort_unstable();
+    match runs.windows(2).find(|pair| pair[0].0 != pair[1].0 && pair[1].0.0 <= pair[0].0.1) {
+        Some([(_, one), (_, other)]) => {
+            let detail = format!(
+                "this is of another run than {}; remove the files that an earlier run left",
+                one.display()
+            );
+            Err(in_file(FileFlaw::Ambiguous.at(None, detail), other))
+        }
+        _ => Ok(()),
+    }
 }

@@ -7,45 +7,59 @@ use std::str::FromStr;
 use super::columns;
 use crate::draws::{Draws, Tally};
 use crate::error::Result;
-use crate::io::flaw::{Flaw, shown};
+use crate::io::flaw::{FileFlaw, shown};
+
+/// The chains that were written together with a file.
+const FIRST_ID: &str = "first_id";
+const LAST_ID: &str = "last_id";
 
 pub(super) fn line(key: &str, value: impl Display) -> String {
     format!("# {key} = {value}\n")
 }
 
-/// They are equally long with and without the `steps`, which can therefore be filled in last.
-pub(super) fn first_lines(steps: Option<usize>) -> String {
+/// They are equally long whatever the numbers, and so can be rewritten in place as the run goes on.
+/// The counts cover the steps that thinning leaves out, which the columns do not.
+pub(super) fn first_lines(steps: Option<usize>, tally: &Tally) -> String {
     let steps = steps.map_or_else(String::new, |steps| steps.to_string());
     line("model", "ergodic")
         + &line("method", "sample")
         + &line("num_samples", format!("{steps:20}"))
+        + &counts(&mut tally.clone()).map(|(key, count)| line(key, format!("{count:<20}"))).concat()
 }
 
 pub(super) fn opening(of: &Draws, chain: usize) -> String {
     let lines = [
-        first_lines(None),
+        first_lines(None, &Tally::default()),
         line("num_warmup", of.warmup),
         line("save_warmup", 0),
         line("thin", of.thin),
         line("id", of.first_chain + chain + 1),
+        line(FIRST_ID, of.first_chain + 1),
+        line(LAST_ID, of.first_chain + of.values.dim().0),
         of.seed.map_or_else(String::new, |seed| line("seed", seed)),
     ];
     lines.concat()
 }
 
-/// The counts cover the steps that thinning leaves out, which the columns do not.
-pub(super) fn closing(tally: &Tally) -> String {
-    counts(&mut tally.clone()).map(|(key, count)| line(key, count)).concat()
-}
-
-fn counts(tally: &mut Tally) -> [(&'static str, &mut u64); 6] {
+fn counts(tally: &mut Tally) -> [(&'static str, &mut u64); 7] {
+    let Tally {
+        evaluations,
+        proposals,
+        accepted,
+        divergences,
+        cut_short,
+        at_edge,
+        nans,
+        first_nan: _,
+    } = tally;
     [
-        ("num_evaluations", &mut tally.evaluations),
-        ("num_proposals", &mut tally.proposals),
-        ("num_accepted", &mut tally.accepted),
-        ("num_divergences", &mut tally.divergences),
-        ("num_cut_short", &mut tally.cut_short),
-        ("num_nans", &mut tally.nans),
+        ("num_evaluations", evaluations),
+        ("num_proposals", proposals),
+        ("num_accepted", accepted),
+        ("num_divergences", divergences),
+        ("num_cut_short", cut_short),
+        ("num_at_edge", at_edge),
+        ("num_nans", nans),
     ]
 }
 
@@ -70,7 +84,7 @@ impl Settings {
         let given = self.0.get(key).filter(|(_, value)| !value.is_empty());
         let parsed = given.map(|(line, value)| {
             let detail = || format!("{key} is {}, where a whole number is needed", shown(value));
-            value.parse().map_err(|_| Flaw::Number.at(*line, detail()))
+            value.parse().map_err(|_| FileFlaw::Number.at(*line, detail()))
         });
         parsed.transpose()
     }
@@ -80,7 +94,7 @@ impl Settings {
             ["optimize", "variational", "pathfinder", "laplace", "diagnose", "log_prob"];
         match self.0.get("method") {
             Some((line, method)) if OTHERS.contains(&method.as_str()) => {
-                Err(Flaw::Format.at(*line, format!("Stan's `{method}` gives no Markov chain")))
+                Err(FileFlaw::Format.at(*line, format!("Stan's `{method}` gives no Markov chain")))
             }
             _ => Ok(()),
         }
@@ -107,6 +121,17 @@ impl Settings {
         Ok(if is_saved { self.warmup()?.div_ceil(self.thin()?) } else { 0 })
     }
 
+    /// The chain's number, from 1.
+    pub fn id(&self) -> Option<usize> {
+        self.text("id")?.parse().ok()
+    }
+
+    /// The first and last chain that were written together with this one, and their seed.
+    pub fn run(&self) -> Option<(usize, usize, Option<&str>)> {
+        let id = |key| self.text(key)?.parse().ok();
+        Some((id(FIRST_ID)?, id(LAST_ID)?, self.text("seed")))
+    }
+
     /// Raises each count to what the file states.
     pub fn complete(&self, tally: &mut Tally) -> Result<()> {
         for (key, count) in counts(tally) {
@@ -120,7 +145,7 @@ impl Settings {
         match self.0.get(&columns::name_key(column)) {
             None => Ok(columns::name_of(column)),
             Some((line, name)) => columns::decoded(name).ok_or_else(|| {
-                Flaw::Label.at(*line, format!("{} is not percent-encoded UTF-8", shown(name)))
+                FileFlaw::Label.at(*line, format!("{} is not percent-encoded UTF-8", shown(name)))
             }),
         }
     }

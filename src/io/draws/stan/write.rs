@@ -1,7 +1,7 @@
 //! Writes draws as Stan's CSV, at once or block by block.
 
 use std::fs::{self, File};
-use std::io::{self, Seek, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -10,7 +10,6 @@ use super::draft::Draft;
 use super::{columns, settings};
 use crate::draws::{Draws, Tally};
 use crate::error::{Error, Result};
-use crate::io::draws::failed_at;
 
 /// Writes Stan CSV block by block, so that a run need not fit in memory.
 ///
@@ -59,15 +58,16 @@ impl Draws {
     /// Writes each chain as a CSV file that ArviZ and cmdstanr read as Stan's, and returns the paths:
     /// for `run.csv` they are `run_1.csv`, `run_2.csv` and so on. Files that are there already are
     /// replaced only when all the new ones are complete. Numbers and names read back exactly. The
-    /// [guide](crate::draws#stan-csv) gives the columns.
+    /// [guide](crate::draws#stan-csv) gives the columns. It takes linear time, with a thread for each chain.
     ///
     /// # Errors
     ///
     /// [`Error::Io`].
     pub fn write_csv(&self, path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         let mut writer = CsvWriter::create(path)?;
-        let written = writer.append(self).and_then(|()| writer.complete());
-        written.inspect_err(|_| writer.drafts.iter().for_each(Draft::discard))
+        let written = writer.append(self).and_then(|()| writer.seal());
+        written.inspect_err(|_| writer.drafts.iter().for_each(Draft::discard))?;
+        writer.publish()
     }
 }
 
@@ -79,7 +79,7 @@ impl CsvWriter {
     /// [`Error::Io`] if `path` is a folder, or is in one that does not exist.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let failed = failed_at(path);
+        let failed = Error::io(path);
         if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(failed(io::Error::other("this is a folder; name a file in it")));
         }
@@ -111,7 +111,9 @@ impl CsvWriter {
                     let opening = settings::opening(block, chain);
                     file.write_all((opening + &layout.header).as_bytes())?;
                 }
-                layout.write_rows(block, chain, self.rows, file)
+                layout.write_rows(block, chain, self.rows, file)?;
+                file.rewind()?;
+                file.write_all(settings::first_lines(None, &block.tallies[chain]).as_bytes())
             })
         };
         let lengths: Vec<u64> =
@@ -128,23 +130,30 @@ impl CsvWriter {
     ///
     /// [`Error::Io`], and [`Error::Empty`] if no draw was written.
     pub fn finish(self) -> Result<Vec<PathBuf>> {
-        self.complete()
+        self.seal()?;
+        self.publish()
     }
 
-    fn complete(&self) -> Result<Vec<PathBuf>> {
+    /// Writes the length, which marks the drafts as complete.
+    fn seal(&self) -> Result<()> {
         let layout = self.layout.as_ref().filter(|_| self.rows > 0);
         let layout = layout.ok_or(Error::Empty { what: "the list of draws to write" })?;
+        let steps = Some(self.rows.saturating_mul(layout.thin));
         for (draft, tally) in self.drafts.iter().zip(&self.tallies) {
             draft.extend(|file| {
-                file.write_all(settings::closing(tally).as_bytes())?;
                 file.rewind()?;
-                let steps = self.rows.saturating_mul(layout.thin);
-                file.write_all(settings::first_lines(Some(steps)).as_bytes())?;
+                file.write_all(settings::first_lines(steps, tally).as_bytes())?;
                 file.sync_all()
             })?;
         }
+        Ok(())
+    }
+
+    /// If this fails halfway, the drafts that are left hold the rest of the run.
+    fn publish(&self) -> Result<Vec<PathBuf>> {
         self.drafts.iter().try_for_each(Draft::publish)?;
-        Ok(layout.chains.clone().map(|chain| path_of(&self.stem, chain)).collect())
+        let chains = self.layout.iter().flat_map(|layout| layout.chains.clone());
+        Ok(chains.map(|chain| path_of(&self.stem, chain)).collect())
     }
 }
 
@@ -189,20 +198,20 @@ impl Layout {
     fn write_rows(&self, of: &Draws, chain: usize, done: usize, file: &mut File) -> io::Result<()> {
         let statistics: Vec<_> =
             self.statistics.iter().map(|name| of.statistics[name].row(chain)).collect();
-        let mut table =
-            csv::WriterBuilder::new().has_headers(false).buffer_capacity(1 << 16).from_writer(file);
-        let mut row = Vec::new();
+        let (mut output, mut digits) =
+            (BufWriter::with_capacity(1 << 16, file), zmij::Buffer::new());
         let rows = of.values.index_axis(ndarray::Axis(0), chain);
         for (draw, values) in rows.outer_iter().enumerate() {
-            row.clear();
-            row.extend(self.is_counted.then_some((done + draw + 1) as f64));
-            row.extend(statistics.iter().map(|statistic| statistic[draw]));
-            row.extend(values);
-            table.serialize(&row).map_err(|error| match error.into_kind() {
-                csv::ErrorKind::Io(error) => error,
-                other => io::Error::other(format!("{other:?}")),
-            })?;
+            let counter = self.is_counted.then_some((done + draw + 1) as f64);
+            let statistics = statistics.iter().map(|statistic| statistic[draw]);
+            for (column, value) in
+                counter.into_iter().chain(statistics).chain(values.iter().copied()).enumerate()
+            {
+                output.write_all(if column > 0 { b"," } else { b"" })?;
+                output.write_all(digits.format(value).as_bytes())?;
+            }
+            output.write_all(b"\n")?;
         }
-        table.flush()
+        output.flush()
     }
 }

@@ -3,7 +3,7 @@
 //! An error over its standard error is about Student's t on 31 degrees of freedom, which passes 6
 //! once in a million times.
 
-use ergodic::samplers::tempering::Estimate;
+use ergodic::samplers::Estimate;
 use rand::RngExt;
 
 use super::*;
@@ -108,7 +108,7 @@ fn particles_read_a_density_as_chains_do() {
 fn bad_settings_and_priors_are_refused() {
     let smc = |dimension| Smc::new(wide(dimension, 1.0), standard_normal);
     for bad in [smc(0), smc(1).particles(0), smc(100).particles(500), smc(1).threads(0)] {
-        assert!(matches!(bad.sample(), Err(Error::InvalidValue { .. })));
+        assert!(matches!(bad.sample(), Err(Error::InvalidCount { .. })));
     }
     for huge in [smc(usize::MAX), smc(1).particles(usize::MAX)] {
         assert!(matches!(huge.sample(), Err(Error::TooLarge { .. })));
@@ -117,7 +117,7 @@ fn bad_settings_and_priors_are_refused() {
         let prior = Prior::new(1, move |x, _| x[0] = value, EXPONENTIAL.log_density);
         Smc::new(prior, standard_normal).sample()
     };
-    assert!(matches!(drawing(-1.0), Err(Error::InvalidProposal { .. })));
+    assert!(matches!(drawing(-1.0), Err(Error::InvalidValue { .. })));
     assert!(matches!(drawing(f64::NAN), Err(Error::InvalidValue { .. })));
 }
 

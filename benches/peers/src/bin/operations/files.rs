@@ -34,8 +34,8 @@ pub fn time() {
     let formats = [("txt", Format::Edges), ("mtx", Format::MatrixMarket), ("csv", Format::Csv)];
     let any = operations![of: Files;
         of.chain.to_transitions()?,
-        of.table.clone().normalised().chain()?,
-        of.table.page_rank()?,
+        of.table.clone().normalised().to_chain()?,
+        of.table.to_page_rank()?,
         of.table.write(of.path("txt"), Format::Edges)?,
         io::read_edges(of.path("txt"))?,
         of.table.write(of.path("mtx"), Format::MatrixMarket)?,

@@ -1,11 +1,18 @@
 //! The crate's one error type.
 
+mod check;
+mod place;
+mod words;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub use self::place::Place;
+pub(crate) use self::words::{ABRIDGED_LENGTH, Abridged, describe};
+use self::words::{Braced, amount, in_file, nor_others, others_too};
 use crate::draws::{Draws, Verdict};
 use crate::finite::{Probabilities, Stop};
-use crate::io::Flaw;
+use crate::io::FileFlaw;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -48,8 +55,42 @@ pub enum Error {
         expected: &'static str,
     },
 
+    /// A count, or another whole number in the input, is not allowed there.
+    #[error("{place} is {count}; it must be {expected}")]
+    #[non_exhaustive]
+    InvalidCount {
+        /// Where the number is.
+        place: Place,
+        /// The number.
+        count: usize,
+        /// What is allowed.
+        expected: &'static str,
+    },
+
+    /// A state exists, but is not allowed there.
+    #[error("{place} is state {state}; it must be {expected}")]
+    #[non_exhaustive]
+    InvalidState {
+        /// Where the state is named.
+        place: Place,
+        /// The state.
+        state: usize,
+        /// What is allowed.
+        expected: &'static str,
+    },
+
+    /// Two things that each work cannot be combined.
+    #[error("{what} is not possible: {reason}")]
+    #[non_exhaustive]
+    Unsupported {
+        /// The combination.
+        what: &'static str,
+        /// Why not, and what to do.
+        reason: &'static str,
+    },
+
     /// The job needs more memory, states or work than a stated limit allows.
-    #[error("{what} needs {needed:.3e} {unit}, and the limit is {limit:.3e}")]
+    #[error("{what} needs {} {unit}, and the limit is {}", amount(*needed), amount(*limit))]
     #[non_exhaustive]
     TooLarge {
         /// The job.
@@ -203,6 +244,22 @@ pub enum Error {
         to: usize,
     },
 
+    /// The groups of a chain's states do not make a Markov chain.
+    #[error(
+        "states {} and {} are in one group, but enter group {target} with chances {:?} and {:?}, so the \
+         chain cannot be lumped; `aggregated` averages them in equilibrium",
+        states[0], states[1], chances[0], chances[1]
+    )]
+    #[non_exhaustive]
+    NotLumpable {
+        /// Two states of one group.
+        states: [usize; 2],
+        /// A group that they enter with different chances.
+        target: usize,
+        /// Those chances.
+        chances: [f64; 2],
+    },
+
     /// The system could not read or write a file.
     #[error("{}{source}", in_file(path.as_deref(), None))]
     #[non_exhaustive]
@@ -222,7 +279,7 @@ pub enum Error {
         /// The line, from 1, unless the fault is in no one line.
         line: Option<usize>,
         /// The kind of fault.
-        flaw: Flaw,
+        flaw: FileFlaw,
         /// What was found, and what to do.
         detail: String,
     },
@@ -284,7 +341,7 @@ pub enum Error {
     #[non_exhaustive]
     BadCheckpoint {
         /// The file.
-        path: std::path::PathBuf,
+        path: PathBuf,
         /// What is wrong with it.
         reason: String,
     },
@@ -332,7 +389,7 @@ pub enum Error {
 
     /// Warm-up found nothing that confines a coordinate.
     #[error(
-        "the steps of chain {chain} along coordinate {coordinate} grew past 1e250; \
+        "chain {chain} went past 1e250 along coordinate {coordinate}; \
          check that the density has a finite integral"
     )]
     #[non_exhaustive]
@@ -350,7 +407,7 @@ pub enum Error {
     )]
     #[non_exhaustive]
     Stuck {
-        /// The chain, from 0. Independent draws count as chain 0.
+        /// The chain, from 0.
         chain: usize,
         /// How many it rejected.
         proposals: u64,
@@ -403,8 +460,7 @@ pub enum Error {
 
     /// A few importance weights dominate the rest.
     #[error(
-        "the weights are unreliable (ESS {ess:.1}{}); \
-         use more points, or a proposal that is closer to the target and has heavier tails",
+        "the weights are unreliable (ESS {ess:.1}{}); {advice}",
         pareto_k.map_or(String::new(), |k| format!(", Pareto k {k:.2}"))
     )]
     #[non_exhaustive]
@@ -413,6 +469,8 @@ pub enum Error {
         ess: f64,
         /// How heavy their tail is.
         pareto_k: Option<f64>,
+        /// What to do.
+        advice: &'static str,
     },
 
     /// No parameter has the name asked for.
@@ -464,145 +522,14 @@ impl Error {
         }
     }
 
-    /// Checks that there are `count` names, all different.
-    pub(crate) fn check_names(names: &[String], count: usize) -> Result<()> {
-        Self::check_length("the list of names", count, names.len())?;
-        let mut seen = std::collections::HashSet::new();
-        names
-            .iter()
-            .find(|name| !seen.insert(*name))
-            .map_or(Ok(()), |name| Err(Self::RepeatedName { name: name.clone() }))
-    }
-
-    pub(crate) fn check_same<T: PartialEq + fmt::Debug>(
-        what: &'static str,
-        expected: &T,
-        found: &T,
-    ) -> Result<()> {
-        let shown = crate::samplers::describe;
-        if expected == found {
-            Ok(())
-        } else {
-            Err(Self::Mismatch { what, expected: shown(expected), found: shown(found) })
-        }
-    }
-
-    #[inline]
-    pub(crate) fn check_length(what: &'static str, expected: usize, found: usize) -> Result<()> {
-        if found == expected { Ok(()) } else { Err(Self::LengthMismatch { what, expected, found }) }
-    }
-
-    /// Refuses the `value` called `name` unless it is `allowed`, as `expected` says in words.
-    pub(crate) fn check_setting(
-        name: &'static str,
-        value: f64,
-        allowed: bool,
-        expected: &'static str,
-    ) -> Result<()> {
-        let place = Place::Named(name);
-        if allowed { Ok(()) } else { Err(Self::InvalidValue { place, value, expected }) }
-    }
-
-    pub(crate) fn check_positive(name: &'static str, value: f64) -> Result<()> {
-        Self::check_setting(name, value, value > 0.0 && value.is_finite(), "positive and finite")
-    }
-
-    pub(crate) fn check_count(name: &'static str, count: usize) -> Result<()> {
-        Self::check_setting(name, count as f64, count > 0, "at least 1")
+    /// Names the file that the system's error is about.
+    pub(crate) fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |source| Self::Io { path: Some(path.to_owned()), source }
     }
 }
 
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-/// Where in the input an [`Error`] was found. Positions count from 0.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Place {
-    /// An argument or a setting, by name.
-    #[error("{0}")]
-    Named(&'static str),
-    /// A position in a named list.
-    #[error("entry {1} of {0}")]
-    Entry(&'static str, usize),
-    /// A position in a named array of any dimension.
-    #[error("entry {1:?} of {0}")]
-    Index(&'static str, Vec<usize>),
-    /// A row and a column of a matrix, as the caller laid it out.
-    #[error("the entry in row {0}, column {1}")]
-    Cell(usize, usize),
-    /// A row of a matrix.
-    #[error("row {0}")]
-    Row(usize),
-    /// A column of a matrix.
-    #[error("column {0}")]
-    Column(usize),
-    /// The transition from one state to another.
-    #[error("the transition from {0} to {1}")]
-    Transition(usize, usize),
-    /// All the transitions out of a state.
-    #[error("the row of transitions out of state {0}")]
-    OutOf(usize),
-    /// A coordinate of the point where a chain starts.
-    #[error("coordinate {coordinate} of the start of chain {chain}")]
-    Start {
-        /// The chain.
-        chain: usize,
-        /// The coordinate.
-        coordinate: usize,
-    },
-    /// A coordinate of the gradient at the point where a chain is put.
-    #[error("coordinate {coordinate} of the gradient at the start of chain {chain}")]
-    Gradient {
-        /// The chain.
-        chain: usize,
-        /// The coordinate.
-        coordinate: usize,
-    },
-}
-
-fn in_file(path: Option<&Path>, line: Option<usize>) -> String {
-    let path = path.map_or(String::new(), |path| format!("{}: ", path.display()));
-    path + &line.map_or(String::new(), |line| format!("line {line}: "))
-}
-
-fn others_too(others: usize) -> String {
-    match others {
-        0 => String::new(),
-        1 => " (1 more is wrong too)".to_owned(),
-        _ => format!(" ({others} more are wrong too)"),
-    }
-}
-
-fn nor_others(others: usize) -> String {
-    if others == 0 { String::new() } else { format!(" (as is true of {others} more)") }
-}
-
-const ABRIDGED_LENGTH: usize = 6;
-
-/// Prints the first few items of a list, so that a message stays short.
-pub(crate) struct Abridged<'a, T>(pub &'a [T]);
-
-impl<T: fmt::Display> fmt::Display for Abridged<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (position, item) in self.0.iter().take(ABRIDGED_LENGTH).enumerate() {
-            write!(f, "{}{item}", if position > 0 { ", " } else { "" })?;
-        }
-        if self.0.len() > ABRIDGED_LENGTH {
-            f.write_str(", …")?;
-        }
-        Ok(())
-    }
-}
-
-/// Prints a set of states, abridged.
-pub(crate) struct Braced<'a>(pub &'a [usize]);
-
-impl fmt::Display for Braced<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{{{}}}", Abridged(self.0))
     }
 }
