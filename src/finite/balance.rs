@@ -1,8 +1,10 @@
 //! Detailed balance.
 
+use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
 use super::chain::MarkovChain;
+use super::classes::Classes;
 use super::distribution::StateDistribution;
 use super::matrix::TransitionMatrix;
 use super::stationary::Expect;
@@ -37,12 +39,21 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     }
 
     /// Whether the chain in equilibrium looks the same run backwards: each closed class is in
-    /// detailed balance, to a relative 1e-9. It costs an equilibrium with entrywise accuracy.
+    /// detailed balance, to a relative 1e-9.
+    ///
+    /// It takes linear time, by Kolmogorov's criterion: the masses that balance a tree of moves must
+    /// balance the other moves too. A chain with hubs costs an equilibrium with entrywise accuracy.
     ///
     /// # Errors
     ///
-    /// As [`stationary`](Self::stationary), for each class.
+    /// [`Error::TooLarge`], and with hubs as [`stationary`](Self::stationary), for each class.
     pub fn is_reversible(&self) -> Result<bool> {
+        if self.hubs() == 0 {
+            return match masses_along_trees(self.weights())? {
+                Some(masses) => self.balances(masses, REVERSIBLE_TOLERANCE),
+                None => Ok(false),
+            };
+        }
         let mut masses = vec![Wide::ZERO; self.weights().nodes()];
         self.for_each_exact_equilibrium(Expect::Any, |class, own| {
             own.into_iter()
@@ -87,15 +98,70 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     }
 }
 
+/// Masses that balance a tree of moves in each closed class, unless one of those cannot be undone.
+fn masses_along_trees(weights: Weights<'_>) -> Result<Option<Vec<Wide>>> {
+    let roots = match Classes::of(weights) {
+        Classes::One => vec![0],
+        Classes::Several(partition) => {
+            partition.closed_classes(weights).map(|class| class.node(0)).collect()
+        }
+    };
+    let (mut masses, mut pairs) = (vec![Wide::ZERO; weights.states], Pairs::new(weights)?);
+    roots.iter().for_each(|&root| masses[root] = 1.0.into());
+    let (mut unreached, mut pending) = (weights.states - roots.len(), VecDeque::from(roots));
+    while let Some(i) = pending.pop_front().filter(|_| unreached > 0) {
+        let outcome = pairs.for_each_from(i, |j, forth, back| {
+            if forth == 0.0 || back == 0.0 {
+                return ControlFlow::Break(());
+            } else if masses[j] == Wide::ZERO {
+                masses[j] = masses[i] * forth.into() / back.into();
+                pending.push_back(j);
+                unreached -= 1;
+            }
+            ControlFlow::Continue(())
+        });
+        if outcome.is_break() {
+            return Ok(None);
+        }
+    }
+    Ok(Some(masses))
+}
+
 /// Visits `(i, j, Pᵢⱼ, Pⱼᵢ)` for each positive Pᵢⱼ between nodes, row by row, with repeats added.
 pub(super) fn for_each_pair<B>(
     weights: Weights<'_>,
     mut visit: impl FnMut(usize, usize, f64, f64) -> ControlFlow<B>,
 ) -> Result<ControlFlow<B>> {
-    let (nodes, totals) = (weights.nodes(), weights.totals);
-    let columns = weights.dense().is_none().then(|| columns(weights)).transpose()?;
-    let (mut forth, mut back, mut targets) = (vec![0.0; nodes], vec![0.0; nodes], Vec::new());
-    Ok((0..nodes).try_for_each(|i| {
+    let mut pairs = Pairs::new(weights)?;
+    Ok((0..weights.nodes())
+        .try_for_each(|i| pairs.for_each_from(i, |j, forth, back| visit(i, j, forth, back))))
+}
+
+/// Reads a row together with its column.
+struct Pairs<'a> {
+    weights: Weights<'a>,
+    /// `None` for a dense chain.
+    columns: Option<Sparse>,
+    forth: Vec<f64>,
+    back: Vec<f64>,
+    targets: Vec<usize>,
+}
+
+impl<'a> Pairs<'a> {
+    fn new(weights: Weights<'a>) -> Result<Self> {
+        let columns = weights.dense().is_none().then(|| columns(weights)).transpose()?;
+        let [forth, back] = [(); 2].map(|()| vec![0.0; weights.nodes()]);
+        Ok(Self { weights, columns, forth, back, targets: Vec::new() })
+    }
+
+    /// Visits `(j, Pᵢⱼ, Pⱼᵢ)`. After a break, no other row may be read.
+    fn for_each_from<B>(
+        &mut self,
+        i: usize,
+        mut visit: impl FnMut(usize, f64, f64) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let Self { weights, columns, forth, back, targets } = self;
+        let (nodes, totals) = (weights.nodes(), weights.totals);
         weights.for_each(i, |j, weight| {
             targets.extend((forth[j] == 0.0).then_some(j));
             forth[j] += weight;
@@ -106,9 +172,9 @@ pub(super) fn for_each_pair<B>(
         columns.iter().flat_map(|columns| columns.row(i)).for_each(|(j, weight)| back[j] += weight);
         back[i] = forth[i];
         targets.drain(..).try_for_each(|j| {
-            visit(i, j, std::mem::take(&mut forth[j]) / totals[i], back[j] / totals[j])
+            visit(j, std::mem::take(&mut forth[j]) / totals[i], back[j] / totals[j])
         })
-    }))
+    }
 }
 
 fn columns(weights: Weights<'_>) -> Result<Sparse> {

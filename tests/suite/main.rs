@@ -6,3 +6,4 @@ mod first_calls;
 #[cfg(feature = "plot")]
 mod plots;
 mod sampling;
+mod surface;

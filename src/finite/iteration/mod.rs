@@ -2,6 +2,7 @@
 
 mod certificate;
 mod coarsen;
+mod entrywise;
 pub(super) mod leaky;
 mod moves;
 mod multilevel;
@@ -28,9 +29,6 @@ use crate::memory;
 
 /// The L1 error of the row totals, and of rounding and normalising the answer.
 const FINAL_ROUNDING: f64 = 1e-13;
-
-/// The relative error that an entrywise answer is held to.
-const ENTRYWISE: f64 = 1e-13;
 
 /// The most vectors of `f64` that an iteration holds at once.
 const VECTORS: f64 = 32.0;
@@ -79,19 +77,13 @@ impl<'a> Problem<'a> {
         Self { totals, hubs: hubs.map(|(position, _)| position).collect(), watch }
     }
 
-    /// The total of the masses as probabilities, and the L1 bound that they must reach.
-    fn mass_and_tolerance(&self, masses: &[Double]) -> (f64, f64) {
-        let time = |node: usize| masses[node].high * self.totals[node];
-        let states = |nodes: Range<usize>| {
-            nodes.filter(|node| self.hubs.binary_search(node).is_err()).map(time)
+    /// The total of the masses as probabilities.
+    fn mass(&self, masses: &[Double]) -> f64 {
+        let of_states = |nodes: Range<usize>| {
+            let states = nodes.filter(|node| self.hubs.binary_search(node).is_err());
+            states.map(|state| masses[state].high * self.totals[state]).sum::<f64>()
         };
-        let mass: f64 =
-            in_chunks(masses.len(), |nodes| states(nodes).sum::<f64>()).into_iter().sum();
-        if self.watch.solver.entrywise {
-            (mass, ENTRYWISE * states(0..masses.len()).fold(mass, f64::min) / mass)
-        } else {
-            (mass, self.watch.tolerance - FINAL_ROUNDING)
-        }
+        in_chunks(masses.len(), of_states).into_iter().sum()
     }
 
     /// The probabilities, and what is proved of them.

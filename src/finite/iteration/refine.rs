@@ -3,7 +3,7 @@
 use super::certificate::{Balance, Judgement};
 use super::moves::Moves;
 use super::preconditioner::Preconditioner;
-use super::{Estimate, Problem};
+use super::{Estimate, FINAL_ROUNDING, Problem};
 use crate::error::{Error, Result};
 use crate::finite::solver::Watch;
 use crate::linalg::double::Double;
@@ -20,10 +20,10 @@ pub(super) const DEEPEST: f64 = 1e-12;
 /// The least imbalance, as a share of all flow, that masses in `f64` reliably reach.
 const DEEPEST_AT_FIRST: f64 = 2e-15;
 
-const MOST_ROUNDS: usize = 24;
+pub(super) const MOST_ROUNDS: usize = 24;
 
 /// How many rounds may fail, each followed by a refit, before the iteration gives up.
-const MOST_SETBACKS: usize = 3;
+pub(super) const MOST_SETBACKS: usize = 3;
 
 pub(super) struct Refinement<'a, M, P> {
     pub problem: &'a Problem<'a>,
@@ -72,14 +72,16 @@ impl<M: Moves, P: Preconditioner> Refinement<'_, M, P> {
             }
             let imbalance = balance.imbalance(&estimate.masses);
             let size = l1_norm(&imbalance);
-            let (mass, wanted) = problem.mass_and_tolerance(&estimate.masses);
+            let (mass, wanted) =
+                (problem.mass(&estimate.masses), problem.watch.tolerance - FINAL_ROUNDING);
             let bound = match &heights.judgement {
                 Judgement::Times(times) => {
                     let bound = 2.0 * balance.error(&estimate.masses, &imbalance, times) / mass;
                     estimate.bound = bound.min(2.0);
                     problem.watch.note_bound(estimate.bound);
                     if bound <= wanted {
-                        return Ok(true);
+                        drop((heights, imbalance));
+                        return Ok(!problem.watch.solver.entrywise || self.sharpen(estimate)?);
                     }
                     setbacks += usize::from(bound > 0.5 * std::mem::replace(&mut previous, bound));
                     bound
@@ -113,7 +115,7 @@ impl<M: Moves, P: Preconditioner> Refinement<'_, M, P> {
         Ok(false)
     }
 
-    fn flow(&self, estimate: &Estimate) -> f64 {
+    pub(super) fn flow(&self, estimate: &Estimate) -> f64 {
         let flows = estimate.masses.iter().zip(&self.balance.leaving);
         flows.map(|(mass, leaving)| mass.high * leaving.high).sum()
     }
@@ -159,11 +161,15 @@ impl<M: Moves, P: Preconditioner> Refinement<'_, M, P> {
         Ok(reached)
     }
 
-    /// Anchors at the state with the most flow, which is the soonest reached.
+    /// The state with the most flow, which is the soonest reached.
+    pub(super) fn anchor(&self, estimate: &Estimate) -> usize {
+        let flow = |state: &usize| estimate.masses[*state].high * self.balance.leaving[*state].high;
+        (0..estimate.masses.len()).max_by(|a, b| flow(a).total_cmp(&flow(b))).unwrap_or(0)
+    }
+
     fn anchored(&self, estimate: &Estimate) -> Heights {
-        let (masses, totals) = (&estimate.masses, self.balance.totals);
-        let flow = |state: &usize| masses[*state].high * self.balance.leaving[*state].high;
-        let anchor = (0..masses.len()).max_by(|a, b| flow(a).total_cmp(&flow(b))).unwrap_or(0);
+        let (masses, totals, anchor) =
+            (&estimate.masses, self.balance.totals, self.anchor(estimate));
         let mut odds = memory::collected(masses.iter().map(|mass| mass.high / masses[anchor].high));
         odds[anchor] = 0.0;
         let [wanted, missing] = [(); 2].map(|()| memory::collected(totals.iter().copied()));

@@ -8,9 +8,9 @@ use crate::finite::chain::MarkovChain;
 use crate::finite::elimination::{Factored, Fronts};
 use crate::finite::matrix::TransitionMatrix;
 use crate::finite::solver::Watch;
-use crate::finite::storage::Sparse;
+use crate::finite::storage::{Sparse, StoredMatrix};
 use crate::finite::weights::Weights;
-use crate::linalg::vector::add_scaled;
+use crate::linalg::vector::{add_scaled, normalise, scale};
 use crate::linalg::{gth, scalar::Scalar, wide::Wide};
 use crate::memory;
 
@@ -28,8 +28,8 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// The chain as seen only while it is in `states`: state `k` of the result is `states[k]`. Its
     /// equilibrium is this one's, conditioned on them.
     ///
-    /// Up to 32 states cost a [`committor`](Self::committor) each, and every transition has at least 10
-    /// digits. For more, the other states are eliminated. A sparse chain stays sparse, but for joining
+    /// Every transition has at least 10 digits. Up to 32 states cost a [`committor`](Self::committor)
+    /// each, and an equilibrium more for one with a rare move. For more, the other states are eliminated. A sparse chain stays sparse, but for joining
     /// the watched states that the others connect.
     ///
     /// ```
@@ -49,9 +49,8 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     pub fn censored(&self, states: &[usize]) -> Result<MarkovChain> {
         let weights = self.weights();
         let nodes = reached(weights, states)?;
-        let by_solves = if states.len() <= FEW { by_first_returns(weights, states)? } else { None };
-        let entries =
-            by_solves.map_or_else(|| by_elimination(weights, &nodes, states.len()), Ok)?;
+        let censor = if states.len() <= FEW { by_first_returns } else { by_elimination };
+        let entries = censor(weights, &nodes, states.len())?;
         let chance = |&(from, to, weight): &(usize, usize, Wide)| {
             (from, to, (weight / weights.totals[states[from]].into()).to_f64())
         };
@@ -102,30 +101,58 @@ fn reached(weights: Weights<'_>, states: &[usize]) -> Result<Vec<usize>> {
     Ok(nodes)
 }
 
-/// Solves for where each node first meets the watched `states`. It gives `None` if an iteration has
-/// left some transition in doubt.
-fn by_first_returns(weights: Weights<'_>, states: &[usize]) -> Result<Option<Entries>> {
-    let width = states.len();
+/// Solves for where each node first meets the `watched`, which are the first of `nodes`.
+fn by_first_returns(weights: Weights<'_>, nodes: &[usize], watched: usize) -> Result<Entries> {
+    let states = &nodes[..watched];
     let mut passage = Passage::new(weights, &marked(weights, states, WATCHED)?);
     passage.tolerance = TIGHT;
-    let mut chances = passage.table(width)?;
+    let mut chances = passage.table(watched)?;
     let prize = |stop| Some((states.iter().position(|&state| state == stop)?, 1.0.into()));
     let uncertainty = passage.earn(&mut chances, prize, Wide::ZERO)?;
 
     let mut entries = Vec::new();
     for (from, &state) in states.iter().enumerate() {
-        let mut row = vec![Wide::ZERO; width];
+        let mut row = vec![Wide::ZERO; watched];
         weights.for_each(state, |to, weight| {
-            add_scaled(&mut row, weight.into(), &chances[to * width..])
+            add_scaled(&mut row, weight.into(), &chances[to * watched..])
         });
         let least = Wide::from(weights.totals[state] * uncertainty.absolute / TOLERANCE);
         if row.iter().any(|&weight| weight < least) {
-            return Ok(None);
+            row = by_restarting(weights, nodes, watched, state)?;
         }
         let positive = row.into_iter().enumerate().filter(|&(_, weight)| weight > Wide::ZERO);
         entries.extend(positive.map(|(to, weight)| (from, to, weight)));
     }
-    Ok(Some(entries))
+    Ok(entries)
+}
+
+/// The weights out of `state`, however rare some are. If every watched state moves as that one does,
+/// each is visited in proportion to its chance of being met first.
+fn by_restarting(
+    weights: Weights<'_>,
+    nodes: &[usize],
+    watched: usize,
+    state: usize,
+) -> Result<Vec<Wide>> {
+    memory::check("a copy of the chain", 24.0 * weights.entries as f64)?;
+    let (numbers, mut rows) =
+        (numbers(weights, nodes), Sparse::with_capacity(nodes.len(), weights.entries));
+    for &node in std::iter::repeat_n(&state, watched).chain(&nodes[watched..]) {
+        weights.for_each(node, |to, weight| rows.add(numbers[to], weight));
+        rows.end_row();
+    }
+    let mut row = MarkovChain::new(StoredMatrix::with_hubs(rows, 0))?.exact_equilibrium()?;
+    row.truncate(watched);
+    normalise(&mut row);
+    scale(&mut row, weights.totals[state].into());
+    Ok(row)
+}
+
+/// The place in `order` of each node that has one.
+fn numbers(weights: Weights<'_>, order: &[usize]) -> Vec<usize> {
+    let mut numbers = vec![0; weights.nodes()];
+    order.iter().enumerate().for_each(|(number, &node)| numbers[node] = number);
+    numbers
 }
 
 /// Eliminates all of `nodes` but the first, which are `watched`.
@@ -152,8 +179,7 @@ fn by_one_front(weights: Weights<'_>, order: &[usize], hidden: usize) -> Result<
 }
 
 fn by_fronts(weights: Weights<'_>, order: &[usize], hidden: usize) -> Result<Entries> {
-    let mut numbers = vec![0; weights.nodes()];
-    order.iter().enumerate().for_each(|(number, &node)| numbers[node] = number);
+    let numbers = numbers(weights, order);
     let mut inner = Sparse::with_capacity(hidden, 0);
     let (mut crossing, mut entries) = (Vec::new(), Vec::new());
     for (from, &node) in order.iter().enumerate() {

@@ -54,7 +54,7 @@ impl<'a> Solver<'a> {
     }
 
     /// Demands [`Guarantee::Entrywise`](crate::finite::Guarantee::Entrywise). An iteration gives it
-    /// by driving its L1 error to 1e-13 of the smallest probability, where that is possible.
+    /// by proving each entry to 1e-13 of itself, where it can, which takes about twice as long.
     pub fn entrywise(self) -> Self {
         Self { entrywise: true, ..self }
     }

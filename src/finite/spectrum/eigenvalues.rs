@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::class::{Class, MOST_DECOMPOSED, Piece, for_each_piece};
-use super::inverse::{Effort, Near};
+use super::inverse::{Effort, Inversion, Near};
 use crate::error::{Error, Result};
 use crate::finite::classes::Classes;
 use crate::finite::weights::Weights;
@@ -14,6 +14,8 @@ use crate::linalg::eigen::Eigenvalue;
 const TOLERANCE: f64 = 1e-6;
 const SHARP: f64 = 1e-10;
 
+/// An eigenvalue needs no relative accuracy, and with this shift one next to 1 hides no other.
+const SHIFT: f64 = 1e-8;
 /// The most eigenvalues that are found by iteration.
 const MOST_LEADING: usize = 50;
 
@@ -132,10 +134,12 @@ impl Class {
         let others = count - usize::from(self.is_closed);
         let is_sharp = |values: &[Eigenvalue]| values.iter().all(|value| value.error <= SHARP);
         let by_solves = |class: &Self, effort| {
-            let values = class.extremes(others, others, effort)?;
-            let one = class.is_closed.then_some(Eigenvalue::real(1.0, 0.0));
-            Some(one.into_iter().chain(values.iter().map(Near::value)).collect::<Vec<_>>())
-                .filter(|values| is_sharp(values))
+            [0.0, SHIFT].into_iter().find_map(|shift| {
+                let values = class.extremes(others, others, Inversion { effort, shift })?;
+                let one = class.is_closed.then_some(Eigenvalue::real(1.0, 0.0));
+                Some(one.into_iter().chain(values.iter().map(Near::value)).collect::<Vec<_>>())
+                    .filter(|values| is_sharp(values))
+            })
         };
         let found = if count > MOST_LEADING {
             self.all()?

@@ -111,8 +111,8 @@ impl Class {
         if self.is_closed && self.states() == 1 {
             return Ok(Range::WHOLE);
         }
-        let by_solves = |class: &Self, effort| {
-            let largest = *class.extremes(1, 1, effort)?.first()?;
+        let by_solves = |class: &Self, effort: Effort| {
+            let largest = *class.extremes(1, 1, effort.into())?.first()?;
             Some(class.range_of(&largest)).filter(|range| range.is_within(TOLERANCE))
         };
         if let Some(range) =
@@ -189,7 +189,7 @@ impl Class {
             range = [4, 32, MOST_SUSPECTS].into_iter().find_map(|count| {
                 // Any further off has a larger gap than the one in hand.
                 let radius = radius.min(range.high * (2 * self.states()) as f64);
-                let found = self.near(end, (count, 1), radius, Effort::LastResort)?;
+                let found = self.near(end, (count, 1), radius, Effort::LastResort.into())?;
                 let least = found.iter().map(|near| self.range_of(near)).fold(range, Range::min);
                 let is_past = |last: &Near| {
                     last.radius() > radius || self.least_gap(last.radius()) >= least.high

@@ -28,6 +28,21 @@ pub(super) enum Effort {
     LastResort,
 }
 
+/// Which inverse is taken.
+#[derive(Clone, Copy)]
+pub(super) struct Inversion {
+    pub effort: Effort,
+    /// What is added to every offset. With none, the least keeps its digits however small it is, but
+    /// hides those that are 1e13 times as large.
+    pub shift: f64,
+}
+
+impl From<Effort> for Inversion {
+    fn from(effort: Effort) -> Self {
+        Self { effort, shift: 0.0 }
+    }
+}
+
 /// The eigenvalue `end` × (1 − `offset`), where `end` is 1 or −1.
 #[derive(Clone, Copy)]
 pub(super) struct Near {
@@ -62,10 +77,10 @@ impl Near {
 impl Class {
     /// The `count` eigenvalues of largest modulus, less the 1 of a closed class, with as many `copies`
     /// of a repeated one. It is `None` unless those near the ends are known to be the largest.
-    pub fn extremes(&self, count: usize, copies: usize, effort: Effort) -> Option<Vec<Near>> {
+    pub fn extremes(&self, count: usize, copies: usize, inversion: Inversion) -> Option<Vec<Near>> {
         // The largest eigenvalue of a class that is left is real and positive (Perron).
         if !self.is_closed && count == 1 {
-            return self.near(1.0, (1, 1), f64::INFINITY, effort);
+            return self.near(1.0, (1, 1), f64::INFINITY, inversion);
         }
         let weights = self.weights();
         let stay = |state: usize| {
@@ -79,7 +94,7 @@ impl Class {
             return None;
         }
         let sought = if self.is_reversible { count } else { 3 * count + 8 };
-        let mut found = self.near(1.0, (sought, copies), f64::INFINITY, effort)?;
+        let mut found = self.near(1.0, (sought, copies), f64::INFINITY, inversion)?;
         found.iter().all(|near| near.offset.error.is_finite()).then_some(())?;
         let radius = found.last()?.radius();
         found.sort_by(Near::rank);
@@ -96,7 +111,7 @@ impl Class {
                 self.is_closed.then_some(Near { end: -1.0, offset: Eigenvalue::real(0.0, 0.0) }),
             );
         } else if 2.0 * hold < gap {
-            let negative = self.near(-1.0, (count, copies), gap, effort)?;
+            let negative = self.near(-1.0, (count, copies), gap, inversion)?;
             negative.iter().all(|near| near.offset.error.is_finite()).then_some(())?;
             found.extend(negative.into_iter().filter(|near| near.offset.re < 1.0));
         }
@@ -112,7 +127,7 @@ impl Class {
         end: f64,
         (count, copies): (usize, usize),
         radius: f64,
-        effort: Effort,
+        inversion: Inversion,
     ) -> Option<Vec<Near>> {
         (self.is_exact || !self.is_closed).then_some(())?;
         let (size, watch) = (self.states(), Watch::plain(1.0));
@@ -122,7 +137,9 @@ impl Class {
             None => (&self.matrix, self.leaks.clone()),
         };
         let chain = Subchain { weights: weights_of(matrix), part: None };
-        if self.is_closed {
+        let shift = inversion.shift;
+        add_scaled(&mut leaks[..chain.weights.states], shift, &matrix.totals);
+        if self.is_closed && shift == 0.0 {
             // A leak from one state makes the system regular, and changes no solution that has one.
             let likeliest =
                 (0..size).fold(
@@ -132,7 +149,7 @@ impl Class {
             leaks[likeliest] = matrix.totals[likeliest];
         }
         let set = Leaky { chain, leaks: &leaks };
-        let mut factors = eliminate(set, effort, &watch)?;
+        let mut factors = eliminate(set, inversion.effort, &watch)?;
 
         // The positive and the negative parts are solved apart, in two columns.
         let mut parts = Vec::new();
@@ -179,7 +196,7 @@ impl Class {
         let floor = match radius {
             0.0 => f64::INFINITY,
             f64::INFINITY => 0.0,
-            _ => (Wide::from(0.5) / (unit * radius.into())).to_f64(),
+            _ => (Wide::from(0.5) / (unit * (radius + shift).into())).to_f64(),
         };
         let (count, cost) =
             (count.min(size - usize::from(has_one)), 100.0 * chain.weights.step_cost());
@@ -190,7 +207,8 @@ impl Class {
             search
                 .run(&mut apply)?
                 .into_iter()
-                .map(|value| Near { end, offset: reciprocal(value, per_unit) })
+                .map(|value| reciprocal(value, per_unit))
+                .map(|offset| Near { end, offset: Eigenvalue { re: offset.re - shift, ..offset } })
                 .collect(),
         )
     }

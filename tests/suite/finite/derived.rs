@@ -150,3 +150,18 @@ fn bad_input_is_refused() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn reversibility_is_decided_by_cycles_within_each_closed_class() -> Result<()> {
+    // State 0 is transient, 1 and 2 are one class, and the rest are a ring with a bias in one move.
+    let is_reversible = |bias: f64| {
+        let ring = (3..900).flat_map(|at| {
+            let (next, weight) = (3 + (at - 2) % 897, 1.0 + (at % 7) as f64);
+            [(at, next, weight * if at == 500 { bias } else { 1.0 }), (next, at, weight)]
+        });
+        let others = [(0, 1, 1.0), (0, 3, 1.0), (1, 2, 1.0), (2, 1, 0.5), (2, 2, 0.5)];
+        MarkovChain::from_transition_weights(900, ring.chain(others))?.is_reversible()
+    };
+    assert!(is_reversible(1.0)? && !is_reversible(1.0 + 1e-7)? && !is_reversible(0.0)?);
+    Ok(())
+}

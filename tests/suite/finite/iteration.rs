@@ -72,7 +72,18 @@ proptest! {
         }
     }
 
-    /// A loose tolerance leaves an error large enough for a bound that is too small to show.
+    #[test]
+fn an_entrywise_claim_holds_against_exact_rationals((states, edges) in irreducible(8, 40.0)) {
+let expected = exact::stationary(states, &edges);
+for chain in both_storages(states, &edges) {
+match chain.stationary_with(&Solver::new().method(Method::Iteration).entrywise()) {
+Ok(solution) => assert_entrywise(&solution.probabilities, &expected, 2e-13, "small"),
+Err(error) => prop_assert!(matches!(error, Error::Unsolved { .. }), "{error}"),
+}
+}
+}
+
+/// A loose tolerance leaves an error large enough for a bound that is too small to show.
     #[test]
     fn the_bound_holds_at_any_tolerance((states, edges) in irreducible(400, 6.0), digits in 1..10) {
         let chain = MarkovChain::from_transition_weights(states, edges)?;
@@ -170,5 +181,26 @@ fn transient_states_of_a_large_chain_get_exactly_zero() -> ergodic::Result<()> {
     let found = MarkovChain::from_transition_weights(6_002, edges)?.stationary()?;
     assert_eq!(found[..2], [0.0, 0.0]);
     assert_guaranteed(&found, &[&[0.0, 0.0], inner.as_slice()].concat(), 1e-9, "transient");
+    Ok(())
+}
+
+#[test]
+fn an_iteration_gets_every_entry_of_chains_whose_least_are_beyond_any_l1_bound()
+-> ergodic::Result<()> {
+    // Links favour the first pages, so many others are reached only along a weak ring.
+    let (pages, mut rng) = (2_000, StdRng::seed_from_u64(1));
+    let links = (0..pages).flat_map(|page| {
+        let mut popular = || (page, (pages as f64 * rng.random::<f64>().powi(4)) as usize, 1.0);
+        [(page, (page + 1) % pages, 1e-4), popular(), popular(), popular()]
+    });
+    let web = MarkovChain::from_transition_weights(pages, links.collect::<Edges>())?;
+    for (chain, name) in [(web, "web"), (tandem(12, [20.0, 30.0, 40.0])?, "queues")] {
+        let [found, expected] = [Method::Iteration, Method::Elimination]
+            .map(|method| chain.stationary_with(&Solver::new().method(method).entrywise()));
+        let (found, expected) = (found?.probabilities, expected?.probabilities);
+        assert!(expected.iter().any(|&share| share < 1e-30), "{name}");
+        assert_eq!(found.guarantee(), Guarantee::Entrywise);
+        assert_entrywise(&found, &expected, 2e-13, name);
+    }
     Ok(())
 }

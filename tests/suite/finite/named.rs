@@ -259,7 +259,7 @@ fn answers_compare_and_iterate_by_label_and_errors_name_whole_numbers() -> ergod
     let (walk, other) = (square(['a', 'b', 'c', 'd'])?, square(['a', 'b', 'd', 'c'])?);
     assert_eq!(walk.stationary()?, square(['a', 'b', 'c', 'd'])?.stationary()?);
     assert_ne!(walk.stationary()?, other.stationary()?);
-    assert_eq!((&walk.stationary()?).into_iter().last(), Some((&'d', &0.25)));
+    assert_eq!((&walk.stationary()?).into_iter().next_back(), Some((&'d', &0.25)));
     let uneven = walk.grouped(|&corner| corner == 'a', MarkovChain::lumped).unwrap_err();
     assert!(uneven.to_string().ends_with("(state 1 is 'b', state 3 is 'd')"), "{uneven}");
     let none = walk.chain().leading_eigenvalues(0).unwrap_err().to_string();

@@ -390,8 +390,11 @@ fn censoring_by_solves_and_by_elimination_agree() {
     let (few, many) = ([7, 0, 30], (0..40).collect::<Vec<usize>>());
     let [dense, sparse] = both_storages(200, &random_edges(200, 4, 12.0, true, 1));
     // This one is too well connected to eliminate cheaply, so its solves iterate.
-    let wide = MarkovChain::from_transition_weights(4_000, random_edges(4_000, 12, 1.0, true, 2));
-    for chain in [dense, sparse, wide.unwrap()] {
+    let mut edges = random_edges(4_000, 12, 1.0, true, 2);
+    let wide = MarkovChain::from_transition_weights(4_000, edges.clone());
+    edges.iter_mut().filter(|edge| edge.1 == 30).for_each(|edge| edge.2 *= 1e-25);
+    let rare = MarkovChain::from_transition_weights(4_000, edges);
+    for chain in [dense, sparse, wide.unwrap(), rare.unwrap()] {
         let [direct, in_two_stages] = [&chain, &chain.censored(&many).unwrap()]
             .map(|chain| chain.censored(&few).unwrap().to_array().unwrap().into_flat().to_vec());
         assert_entrywise(&direct, &in_two_stages, 1e-10, "censored");

@@ -301,3 +301,23 @@ fn a_large_irreversible_product_has_the_leading_eigenvalues_of_its_factors() {
         leading[1..].iter().all(|value| (value.modulus() - second).abs() <= value.error + 1e-15)
     );
 }
+
+/// Three wells of 1,000 states, whose walls leak at 1e-40 and 1e-15.
+#[test]
+fn a_gap_far_below_the_others_hides_none_of_the_leading_eigenvalues() {
+    let wall = |left: usize| match left {
+        999 => 1e-40,
+        1_999 => 1e-15,
+        _ => 0.25,
+    };
+    let wells = chain(3_000, |at| {
+        let (down, up) =
+            (at.checked_sub(1).map_or(0.0, wall), if at < 2_999 { wall(at) } else { 0.0 });
+        [(at.saturating_sub(1), down), (at, 1.0 - down - up), ((at + 1).min(2_999), up)]
+    });
+    let within = (1.0 + (PI / 1_000.0).cos()) / 2.0;
+    assert_values(
+        wells.leading_eigenvalues(5),
+        [1.0, 1.0, 1.0, within, within].map(|re| (re, 0.0)),
+    );
+}
