@@ -9,13 +9,13 @@ use crate::error::{Error, Result};
 use crate::memory;
 
 impl Draws {
-    /// Where the first parameter with this name is in a draw.
+    /// Where the parameter with this name is in a draw, in constant time.
     ///
     /// # Errors
     ///
     /// If no parameter has this name.
     pub fn index_of(&self, name: &str) -> Result<usize> {
-        self.names.iter().position(|known| known == name).ok_or_else(|| unknown(name, &self.names))
+        self.names.position(name).ok_or_else(|| unknown(name, &self.names))
     }
 
     /// A copy with only these parameters, in this order, each once. `theta` stands for all of
@@ -81,7 +81,7 @@ impl Draws {
     fn with_values(&self, values: Array3<f64>, names: Vec<String>) -> Self {
         Self {
             values,
-            names,
+            names: names.into(),
             tallies: self.tallies.clone(),
             statistics: self.statistics.clone(),
             description: self.description.clone(),

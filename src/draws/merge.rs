@@ -39,7 +39,7 @@ impl Draws {
             seed: first.seed,
             warmup: first.warmup,
             thin: first.thin,
-            ..Self::unchecked(values, first.names.clone())
+            ..Self::unchecked(values, first.names.to_vec())
         };
         for part in &parts {
             for (name, values) in &part.statistics {

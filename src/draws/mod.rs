@@ -10,6 +10,7 @@ mod interval;
 mod merge;
 mod mixing;
 mod moments;
+mod names;
 mod record;
 #[cfg(feature = "serde")]
 mod serial;

@@ -5,6 +5,7 @@ use std::ops::Index;
 
 use ndarray::{Array3, ArrayView2, Axis, s};
 
+use super::names::Names;
 use super::summary::write_table;
 use super::{Draws, Tally, Verdict};
 use crate::error::Result;
@@ -32,6 +33,7 @@ const BATCHES: usize = 32;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Moments {
     parameters: Vec<ParameterMoments>,
+    names: Names,
     verdict: Verdict,
     tally: Tally,
 }
@@ -97,7 +99,7 @@ pub(crate) struct Running {
     batches: Array3<Batch>,
     /// A power of two for each parameter, so that squares stay within range.
     units: Vec<f64>,
-    names: Vec<String>,
+    names: Names,
     tally: Tally,
     thin: usize,
 }
@@ -111,7 +113,7 @@ impl Running {
             done: 0,
             batches,
             units: Vec::new(),
-            names: Vec::new(),
+            names: Names::default(),
             tally: Tally::default(),
             thin: 1,
         }
@@ -148,7 +150,8 @@ impl Running {
     }
 
     pub fn finish(self) -> Moments {
-        let columns = self.batches.axis_iter(Axis(2)).zip(self.names).zip(self.units);
+        let columns =
+            self.batches.axis_iter(Axis(2)).zip(self.names.iter().cloned()).zip(self.units);
         let parameters: Vec<_> =
             columns.map(|((batches, name), unit)| summarise(batches, name, unit)).collect();
         let judged = parameters.iter().map(|of| (of.name.as_str(), of.r_hat, of.ess));
@@ -158,7 +161,7 @@ impl Running {
             BATCHES,
             &self.tally,
         );
-        Moments { parameters, verdict, tally: self.tally }
+        Moments { parameters, names: self.names, verdict, tally: self.tally }
     }
 }
 
@@ -199,7 +202,7 @@ impl Moments {
 
     /// The moments of the parameter with this name.
     pub fn get(&self, name: &str) -> Option<&ParameterMoments> {
-        self.parameters.iter().find(|parameter| parameter.name == name)
+        self.parameters.get(self.names.position(name)?)
     }
 
     /// The counts of all chains together.

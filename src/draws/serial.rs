@@ -49,7 +49,7 @@ impl<'a> From<&'a Draws> for DrawsParts<'a> {
         let Draws { first_chain, seed, warmup, thin, .. } = *of;
         Self {
             version: Version,
-            names: of.names.as_slice().into(),
+            names: of.names().into(),
             tallies: of.tallies.as_slice().into(),
             draws: of.values.dim().1,
             values: flat(of.view()),
@@ -83,9 +83,10 @@ impl DrawsParts<'_> {
             Ok((name, shaped("a statistic", ndarray::Ix2(tallies.len(), draws), values)?))
         };
         let statistics = self.statistics.into_iter().map(statistic).collect::<Result<_>>()?;
+        Error::check_names(&names, names.len())?;
         Ok(Draws {
             values,
-            names,
+            names: names.into(),
             tallies,
             statistics,
             first_chain,

@@ -6,6 +6,7 @@ use std::fmt;
 use ndarray::{Array2, Array3, ArrayView2, ArrayView3, Axis};
 
 use super::diagnostics::quantile;
+use super::names::Names;
 use super::{Histogram, Summary, Tally};
 use crate::error::{Error, Place, Result};
 
@@ -13,7 +14,7 @@ use crate::error::{Error, Place, Result};
 #[derive(Clone, PartialEq)]
 pub struct Draws {
     pub(crate) values: Array3<f64>,
-    pub(crate) names: Vec<String>,
+    pub(crate) names: Names,
     pub(crate) tallies: Vec<Tally>,
     pub(crate) statistics: BTreeMap<String, Array2<f64>>,
     /// The number that the first of these chains had in its run.
@@ -52,7 +53,7 @@ impl Draws {
         Self {
             tallies: vec![Tally::default(); values.dim().0],
             values,
-            names,
+            names: names.into(),
             statistics: BTreeMap::new(),
             first_chain: 0,
             description: None,
@@ -70,7 +71,7 @@ impl Draws {
     pub fn with_names(self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
         let names: Vec<String> = names.into_iter().map(Into::into).collect();
         Error::check_names(&names, self.names.len())?;
-        Ok(Self { names, ..self })
+        Ok(Self { names: names.into(), ..self })
     }
 
     /// The numbers, indexed by chain, draw and parameter.

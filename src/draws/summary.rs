@@ -7,6 +7,7 @@ use ndarray::Axis;
 use rayon::prelude::*;
 
 use super::diagnostics::{FEWEST_DRAWS, NormalScores, Workspace};
+use super::names::Names;
 use super::{Draws, Tally, Verdict};
 
 /// Below this many numbers, waking other threads costs more than it saves.
@@ -17,6 +18,7 @@ const WORTH_THREADS: usize = 20_000;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
     parameters: Vec<ParameterSummary>,
+    names: Names,
     verdict: Verdict,
     tally: Tally,
     description: Option<String>,
@@ -83,6 +85,7 @@ impl Summary {
         let verdict = Verdict::new(judged, [chains, draws, of.thin], FEWEST_DRAWS, &of.tally());
         Self {
             parameters,
+            names: of.names.clone(),
             verdict,
             tally: of.tally(),
             description: of.description.clone(),
@@ -101,9 +104,9 @@ impl Summary {
         &self.parameters
     }
 
-    /// The summary of the first parameter with this name.
+    /// The summary of the parameter with this name.
     pub fn get(&self, name: &str) -> Option<&ParameterSummary> {
-        self.parameters.iter().find(|parameter| parameter.name == name)
+        self.parameters.get(self.names.position(name)?)
     }
 
     /// The smallest bulk or tail effective sample size of any parameter that has one.

@@ -172,7 +172,7 @@ impl Layout {
         let (statistics, mut titles): (Vec<String>, Vec<String>) =
             columns::of_statistics(block.statistics.keys()).into_iter().unzip();
         titles.extend(columns::of_parameters(&block.names));
-        let renamed = (statistics.iter().chain(&block.names).zip(&titles))
+        let renamed = (statistics.iter().chain(block.names()).zip(&titles))
             .filter(|(name, title)| columns::name_of(title) != **name)
             .map(|(name, title)| settings::line(&columns::name_key(title), columns::encoded(name)));
         let comments: String = renamed.collect();
@@ -182,13 +182,13 @@ impl Layout {
             titles.insert(0, columns::COUNTER.to_owned());
         }
         let header = comments + &titles.join(",") + "\n";
-        let (chains, names) = (chains_of(block), block.names.clone());
+        let (chains, names) = (chains_of(block), block.names.to_vec());
         Self { chains, thin: block.thin, names, statistics, is_counted, header }
     }
 
     fn check(&self, block: &Draws) -> Result<()> {
         Error::check_same("the range of chains of a block", &self.chains, &chains_of(block))?;
-        Error::check_same("the list of names of a block", &self.names, &block.names)?;
+        Error::check_same("the list of names of a block", &&self.names[..], &block.names())?;
         Error::check_same("the thinning of a block", &self.thin, &block.thin)?;
         let mut present = self.statistics.clone();
         present.retain(|name| block.statistics.contains_key(name));
