@@ -41,18 +41,24 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// Whether the chain in equilibrium looks the same run backwards: each closed class is in
     /// detailed balance, to a relative 1e-9.
     ///
-    /// It takes linear time, by Kolmogorov's criterion: the masses that balance a tree of moves must
-    /// balance the other moves too. A chain with hubs costs an equilibrium with entrywise accuracy.
+    /// Kolmogorov's criterion usually decides in linear time: the masses that balance a tree of moves must
+    /// balance the other moves too. A chain that nearly meets it, or has hubs, costs an equilibrium with
+    /// entrywise accuracy.
     ///
     /// # Errors
     ///
-    /// [`Error::TooLarge`], and with hubs as [`stationary`](Self::stationary), for each class.
+    /// As [`stationary`](Self::stationary), for each class.
     pub fn is_reversible(&self) -> Result<bool> {
         if self.hubs() == 0 {
-            return match masses_along_trees(self.weights())? {
-                Some(masses) => self.balances(masses, REVERSIBLE_TOLERANCE),
-                None => Ok(false),
-            };
+            let Some(masses) = masses_along_trees(self.weights())? else { return Ok(false) };
+            if self.balances(masses.clone(), REVERSIBLE_TOLERANCE)? {
+                return Ok(true);
+            }
+            // One move takes all that is amiss round a cycle, where the equilibrium would share it out.
+            let of_a_cycle = -(-2.0 * REVERSIBLE_TOLERANCE * self.states() as f64).exp_m1();
+            if !self.balances(masses, of_a_cycle)? {
+                return Ok(false);
+            }
         }
         let mut masses = vec![Wide::ZERO; self.weights().nodes()];
         self.for_each_exact_equilibrium(Expect::Any, |class, own| {

@@ -126,6 +126,7 @@ impl Kind {
     /// Reads on threads. Anything unusual gives `None`, and is for [`read`](Self::read).
     fn read_plain(&self, text: &str, states: usize, promised: usize) -> Option<Entries> {
         if self.is_array {
+            memory::check("", 32.0 * promised as f64).ok()?;
             let lines = text.par_lines().map(str::trim_ascii).filter(|line| !line.is_empty());
             // A failure is NaN, since collecting options is the slower.
             let weight = |line: &str| {

@@ -68,9 +68,13 @@ impl Transitions {
     }
 
     /// With each row divided by its sum, to write probabilities for a chain made from counts. A row
-    /// whose sum is not positive and finite stays as it is.
+    /// whose sum is not positive and finite stays as it is, and so does a table that says that it is by
+    /// columns, until it is transposed.
     #[must_use]
     pub fn normalised(self) -> Self {
+        if self.check_claim().is_err() {
+            return self;
+        }
         let sums = self.row_sums();
         let share = |(from, _, weight): (usize, usize, f64)| {
             if sums[from] > 0.0 && sums[from].is_finite() { weight / sums[from] } else { weight }

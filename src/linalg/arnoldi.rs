@@ -89,14 +89,17 @@ impl Search {
 
     /// How often to apply the operator for each vector of the basis. A power has the same largest
     /// eigenvectors, further apart, and a sparse operator costs far less than orthogonalising. It must
-    /// leave the least eigenvalue wanted well above rounding, and a prime seldom divides a period.
+    /// leave the least eigenvalue wanted well above rounding and underflow. A prime seldom divides a period.
     fn power(self, operator: &mut Operator<'_>) -> usize {
         let affordable = self.orthogonalising() / self.cost;
         let pilot = (affordable >= 3.0 && self.floor == 0.0)
             .then(|| Process::new(self, 0).cycle(operator, 1));
         let Some(rough) = pilot.flatten() else { return 1 };
-        let ratio = rough[self.count - 1].modulus() / rough[0].modulus();
-        let fits = |&power: &i32| f64::from(power) <= affordable && ratio.powi(power) >= FAINTEST;
+        let [least, largest] = [self.count - 1, 0].map(|rank| rough[rank].modulus());
+        let fits = |&power: &i32| {
+            let faintest = (FAINTEST * largest.powi(power)).max(f64::MIN_POSITIVE.powf(0.25));
+            f64::from(power) <= affordable && least.powi(power) >= faintest
+        };
         [31, 23, 17, 11, 7, 5, 3].into_iter().find(fits).unwrap_or(1) as usize
     }
 

@@ -18,6 +18,8 @@ const WATCHED: &str = "the list of states to watch";
 
 /// Up to this many watched states, a solve for each costs less than eliminating all the others.
 const FEW: usize = 32;
+/// The most entries in the table of those solves: a gigabyte.
+const MOST_CHANCES: usize = 1 << 26;
 /// The most relative error that an iteration may leave in a transition.
 const TOLERANCE: f64 = 1e-10;
 
@@ -49,8 +51,11 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     pub fn censored(&self, states: &[usize]) -> Result<MarkovChain> {
         let weights = self.weights();
         let nodes = reached(weights, states)?;
-        let censor = if states.len() <= FEW { by_first_returns } else { by_elimination };
-        let entries = censor(weights, &nodes, states.len())?;
+        let watched = states.len();
+        let is_few = watched <= FEW && watched * weights.nodes() <= MOST_CHANCES;
+        // Solves fail only for want of memory or of a proof, and elimination needs no proof.
+        let by_solves = is_few.then(|| by_first_returns(weights, &nodes, watched).ok()).flatten();
+        let entries = by_solves.map_or_else(|| by_elimination(weights, &nodes, watched), Ok)?;
         let chance = |&(from, to, weight): &(usize, usize, Wide)| {
             (from, to, (weight / weights.totals[states[from]].into()).to_f64())
         };
@@ -104,7 +109,9 @@ fn reached(weights: Weights<'_>, states: &[usize]) -> Result<Vec<usize>> {
 /// Solves for where each node first meets the `watched`, which are the first of `nodes`.
 fn by_first_returns(weights: Weights<'_>, nodes: &[usize], watched: usize) -> Result<Entries> {
     let states = &nodes[..watched];
-    let mut passage = Passage::new(weights, &marked(weights, states, WATCHED)?);
+    let mut stops = vec![true; weights.nodes()];
+    nodes[watched..].iter().for_each(|&hidden| stops[hidden] = false);
+    let mut passage = Passage::new(weights, &stops);
     passage.tolerance = TIGHT;
     let mut chances = passage.table(watched)?;
     let prize = |stop| Some((states.iter().position(|&state| state == stop)?, 1.0.into()));

@@ -15,8 +15,7 @@ const MOST_NOTES: usize = 1000;
 /// A line of the table that is not empty.
 pub(super) struct Row {
     pub line: usize,
-    /// Only the comment just above the first other row is kept, since it may be a header like `% of all,A,B`.
-    pub is_comment: bool,
+    is_comment: bool,
     record: StringRecord,
 }
 
@@ -61,13 +60,20 @@ pub(super) fn is_word(cell: &str) -> bool {
     !is_blank(cell) && value(cell).is_none()
 }
 
-/// The rows and their separator.
-pub(super) fn split(text: &str) -> Result<(Vec<Row>, u8)> {
+/// A table's lines.
+pub(super) struct Cells {
+    pub rows: Vec<Row>,
+    /// The last comment above a row, with that row's position. It may be a header, as `% of all,A,B` is.
+    pub comments: Vec<(usize, Row)>,
+    pub separator: u8,
+}
+
+pub(super) fn split(text: &str) -> Result<Cells> {
     let numbers = |&separator: &u8| -> usize {
         rows(text, separator)
-            .take(SAMPLE)
             .flatten()
             .filter(|row| !row.is_comment)
+            .take(SAMPLE)
             .map(|row| row.numbers())
             .sum()
     };
@@ -80,12 +86,21 @@ pub(super) fn split(text: &str) -> Result<(Vec<Row>, u8)> {
     let hints = usize::from(text.starts_with("sep="));
     // A square table has as many cells in a row as it has rows, so a long list is refused early.
     let most = text.len().isqrt() + MOST_NOTES;
-    let rows = rows(text, separator).skip(hints).take(most + 1).collect::<Result<Vec<_>>>()?;
-    if let Some(row) = rows.get(most) {
-        let detail = "there are far more rows than columns, as in an edge list; a table is square";
-        return Err(FileFlaw::Shape.at(row.line, detail));
+    let mut cells = Cells { rows: Vec::new(), comments: Vec::new(), separator };
+    for row in rows(text, separator).skip(hints) {
+        let (row, position) = (row?, cells.rows.len());
+        if row.is_comment {
+            cells.comments.pop_if(|(below, _)| *below == position);
+            cells.comments.push((position, row));
+        } else if position == most {
+            let detail =
+                "there are far more rows than columns, as in an edge list; a table is square";
+            return Err(FileFlaw::Shape.at(row.line, detail));
+        } else {
+            cells.rows.push(row);
+        }
     }
-    Ok((rows, separator))
+    Ok(cells)
 }
 
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
@@ -109,8 +124,5 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
         let is_comment = matches!(text[start..], [b'#' | b'%', b' ', ..]);
         Ok(Some(Row { line, is_comment, record }).filter(|row| row.extent() > 0))
     };
-    let is_comment = |row: &Result<Row>| row.as_ref().is_ok_and(|row| row.is_comment);
-    let mut rows = reader.into_records().map(row).filter_map(Result::transpose).peekable();
-    let header = std::iter::from_fn(|| rows.next_if(is_comment)).last();
-    header.into_iter().chain(rows.filter(move |row| !is_comment(row)))
+    reader.into_records().map(row).filter_map(Result::transpose)
 }

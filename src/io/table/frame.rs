@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use super::cells::{Row, is_word};
+use super::cells::{Cells, Row, is_word};
 use super::states::key;
 use crate::error::Result;
 use crate::io::edges::ends_named;
@@ -28,30 +28,28 @@ pub(super) struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn of(all: &'a [Row]) -> Result<Self> {
+    pub fn of(Cells { rows: all, comments, .. }: &'a Cells) -> Result<Self> {
         let is_footnote = |row: &&Row| row.filled().count() == 1 && row.has_words();
         let (rows, below) =
             all.split_at(all.len() - all.iter().rev().take_while(is_footnote).count());
-        let (titles, mut frame) = Self::find(rows)?;
+        let headers = rows.iter().enumerate().map(|(top, row)| (top, row, &rows[top + 1..]));
+        let commented =
+            comments.iter().filter_map(|(top, row)| Some((*top, row, rows.get(*top..)?)));
+        let (titles, mut frame) = Self::by_labels(headers)
+            .or_else(|| Self::by_labels(commented).filter(|(_, frame)| frame.names_every_row()))
+            .map_or_else(|| Self::by_numbers(rows), Ok)?;
         let note = |row: &Row| format!("line {} is taken as a title or a note", row.line);
-        frame
-            .notes
-            .extend(rows[..titles].iter().chain(below).filter(|row| !row.is_comment).map(note));
+        frame.notes.extend(rows[..titles].iter().chain(below).map(note));
         frame.choose_columns();
         Ok(frame)
     }
 
-    /// The frame, and the number of rows above it. A comment is the header only if no other row is,
-    /// and it is as wide as the table.
-    fn find(rows: &'a [Row]) -> Result<(usize, Self)> {
-        let (comment, rest) = rows.split_at(rows.iter().take_while(|row| row.is_comment).count());
-        let below_comment = |(titles, frame)| (comment.len() + titles, frame);
-        let is_wide =
-            comment.first().zip(rest.first()).is_some_and(|(a, b)| a.extent() == b.extent());
-        let labelled = Self::by_labels(rest)
-            .map(below_comment)
-            .or_else(|| is_wide.then(|| Self::by_labels(rows))?);
-        labelled.map_or_else(|| Self::by_numbers(rest).map(below_comment), Ok)
+    /// Tells a header from a sentence that mentions some states.
+    fn names_every_row(&self) -> bool {
+        let names: HashSet<String> =
+            self.header.iter().flat_map(|row| row.filled()).map(|(_, name)| key(name)).collect();
+        let mut labels = self.rows.iter().map(|row| self.label(row));
+        labels.all(|label| label.is_empty() || is_total(label) || names.contains(&key(label)))
     }
 
     fn new(header: Option<&'a Row>, shift: usize, labels: Option<usize>, rows: &'a [Row]) -> Self {
@@ -60,11 +58,13 @@ impl<'a> Frame<'a> {
     }
 
     /// Looks for a row that repeats most of the first or last column below it. That tells numeric
-    /// labels from numbers, and a header from a title. Also gives the number of rows above.
-    fn by_labels(rows: &'a [Row]) -> Option<(usize, Self)> {
+    /// labels from numbers, and a header from a title. Each candidate comes between the number of rows
+    /// above it, which is given back, and the rows below.
+    fn by_labels(
+        candidates: impl Iterator<Item = (usize, &'a Row, &'a [Row])>,
+    ) -> Option<(usize, Self)> {
         let mut best = (0, None);
-        for (top, header) in rows.iter().enumerate().take(MOST_TITLES) {
-            let body = &rows[top + 1..];
+        for (top, header, body) in candidates.take(MOST_TITLES) {
             let Some((first, extent)) = span(body) else { break };
             for column in [first, extent - 1] {
                 let labels: HashSet<String> =

@@ -36,8 +36,8 @@ pub fn read_table(path: impl AsRef<Path>) -> Result<Transitions> {
 pub fn parse_table(text: &str) -> Result<Transitions> {
     let text = text.trim_start_matches('\u{feff}');
     market::refuse(text, "a table")?;
-    let (rows, separator) = cells::split(text)?;
-    let mut frame = Frame::of(&rows)?;
+    let cells = cells::split(text)?;
+    let mut frame = Frame::of(&cells)?;
     frame.trim_margins()?;
     let (labels, targets) = frame.states()?;
 
@@ -59,7 +59,7 @@ pub fn parse_table(text: &str) -> Result<Transitions> {
         blanks.extend(blank);
         all.lines.push(row.line);
     }
-    spellings.check(separator)?;
+    spellings.check(cells.separator)?;
     if !blanks.is_empty() {
         check_blanks(&frame, &all, &blanks)?;
         frame.notes.push("empty cells and dashes are taken as zeros".to_owned());

@@ -155,8 +155,19 @@ fn a_long_list_is_refused_near_its_start() {
 fn a_header_may_begin_like_a_comment() {
     for corner in ["% of customers", "# of moves"] {
         let text = format!("# saved in May\n{corner},B,A\nA,30,70\nB,60,40");
-        assert_reads(parse_table, &text, "A|B", &[70.0, 30.0, 40.0, 60.0]);
+        for above in ["", "Brand switching\n", "sep=,\n"] {
+            assert_reads(parse_table, &format!("{above}{text}"), "A|B", &[70.0, 30.0, 40.0, 60.0]);
+        }
     }
+    let gappy = "% of all,C,B,A\nA,30,70,\nB,10,20,70\nC,50,25,25";
+    assert_reads(
+        parse_table,
+        gappy,
+        "A|B|C",
+        &[0.0, 70.0, 30.0, 70.0, 20.0, 10.0, 25.0, 25.0, 50.0],
+    );
+    let prose = "# states A, B, C\nA,1,2,3\nB,4,5,6\nC,7,8,0";
+    assert_reads(parse_table, prose, "A|B|C", &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 0.0]);
     assert_reads(parse_table, "# states,A,B\nfrom,B,A\nA,0.3,0.7\nB,0.6,0.4", "A|B", &SHARES);
 }
 
@@ -168,6 +179,7 @@ fn a_table_that_says_it_is_by_columns_is_never_used_by_rows() -> Result<()> {
         let table = parse_table(text)?;
         for outcome in [
             table.to_chain().map(drop),
+            table.clone().normalised().to_chain().map(drop),
             table.to_page_rank().map(drop),
             table.to_continuous_chain().map(drop),
             table.write_to(Vec::new(), ergodic::io::Format::Edges),

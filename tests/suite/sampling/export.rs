@@ -256,6 +256,8 @@ lp__,treedepth__,divergent__,energy__,mu,m.1.2
 
         let halves =
             [0..2, 2..4].map(|chains| write(Run::new().seed(2).only_chains(chains), "half.csv"));
+        let stranger = write(Run::new().seed(3).only_chains(0..2), "stranger.csv");
+        assert!(Draws::read_csv(stranger.iter().chain(&halves[1])).is_err());
         let whole = Draws::read_csv(apart).unwrap();
         assert_eq!(Draws::read_csv(halves.concat()).unwrap(), whole);
         assert_eq!(

@@ -7,6 +7,7 @@ use ndarray::{Array2, Array3};
 use rayon::prelude::*;
 
 use super::chain::{Chain, IF_UNFINISHED};
+use super::settings::Run;
 use crate::draws::Draws;
 use crate::error::{Error, Result};
 use crate::io::disk::in_file;
@@ -189,7 +190,11 @@ fn check_one_run(chains: &[Chain], paths: &[PathBuf]) -> Result<()> {
         .filter_map(|(chain, path)| Some((chain.settings.run()?, path)))
         .collect();
     runs.sort_unstable();
-    match runs.windows(2).find(|pair| pair[0].0 != pair[1].0 && pair[1].0.0 <= pair[0].0.1) {
+    let clash = |pair: &&[(Run<'_>, _)]| {
+        let [one, other] = [pair[0].0, pair[1].0];
+        one.seed != other.seed || (one != other && other.first_id <= one.last_id)
+    };
+    match runs.windows(2).find(clash) {
         Some([(_, one), (_, other)]) => {
             let detail = format!(
                 "this is of another run than {}; remove the files that an earlier run left",

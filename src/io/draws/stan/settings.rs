@@ -9,7 +9,7 @@ use crate::draws::{Draws, Tally};
 use crate::error::Result;
 use crate::io::flaw::{FileFlaw, shown};
 
-/// The chains that were written together with a file.
+/// The keys of a [`Run`].
 const FIRST_ID: &str = "first_id";
 const LAST_ID: &str = "last_id";
 
@@ -61,6 +61,14 @@ fn counts(tally: &mut Tally) -> [(&'static str, &mut u64); 7] {
         ("num_at_edge", at_edge),
         ("num_nans", nans),
     ]
+}
+
+/// The chains that were written together, and their seed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Run<'a> {
+    pub first_id: usize,
+    pub last_id: usize,
+    pub seed: Option<&'a str>,
 }
 
 /// The first line and value of each key in a file.
@@ -126,10 +134,9 @@ impl Settings {
         self.text("id")?.parse().ok()
     }
 
-    /// The first and last chain that were written together with this one, and their seed.
-    pub fn run(&self) -> Option<(usize, usize, Option<&str>)> {
+    pub fn run(&self) -> Option<Run<'_>> {
         let id = |key| self.text(key)?.parse().ok();
-        Some((id(FIRST_ID)?, id(LAST_ID)?, self.text("seed")))
+        Some(Run { first_id: id(FIRST_ID)?, last_id: id(LAST_ID)?, seed: self.text("seed") })
     }
 
     /// Raises each count to what the file states.
