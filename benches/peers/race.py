@@ -12,6 +12,7 @@ import workloads as w
 from contest import ARGUMENTS, BINARIES, RIGHT, Outcome
 from contest import chosen, duration, header, ours, ratio, rival, row, rust
 from fitting import fitting, rules
+from gaps import gaps
 from passage import passage
 from reading import reading
 from summaries import summaries
@@ -133,7 +134,7 @@ def operations() -> None:
 
 
 FINITE = dense, sparse, pagerank, simulation, scale, passage, fitting, rules, reading
-ALL = *FINITE, summaries, operations
+ALL = *FINITE, summaries, operations, gaps
 RACES = {race.__name__: race for race in ALL}
 
 if __name__ == "__main__":

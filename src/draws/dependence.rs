@@ -1,13 +1,17 @@
 //! How draws depend on earlier draws, and parameters on each other.
 
-use ndarray::{Array1, Array2, Axis, Zip, aview1};
+use ndarray::{Array1, Array2, Zip, aview1};
 use realfft::RealFftPlanner;
 
 use super::Draws;
-use super::mixing::{DIRECT_LAGS, centre, dot, lagged_products, unit_for};
+use super::mixing::{centre, dot, lagged_products, unit_for};
 use crate::error::{Error, Result};
 use crate::linalg::gram::gram;
+use crate::linalg::vector::add_scaled;
 use crate::memory;
+
+/// So many lags take as long one by one as all of them do by a Fourier transform.
+const LAGS_OF_A_TRANSFORM: usize = 96;
 
 impl Draws {
     /// A parameter's autocorrelation at lags 0 to `max_lag`, with a row for each chain. Each chain is
@@ -27,7 +31,7 @@ impl Draws {
             let scale = unit_for(values.fold(0.0, |most, value| value.abs().max(most))).recip();
             let mut series: Vec<f64> = values.iter().map(|value| value * scale).collect();
             centre(&mut series);
-            let products: Vec<f64> = if max_lag < DIRECT_LAGS {
+            let products: Vec<f64> = if max_lag < LAGS_OF_A_TRANSFORM {
                 (0..=max_lag).map(|lag| dot(&series, &series[lag..])).collect()
             } else {
                 lagged_products(&series, series.len(), &mut planner)
@@ -93,15 +97,29 @@ impl Draws {
         let count = chains * draws;
         Error::check_whole("the number of draws", count, count >= 2, "at least 2")?;
         memory::check("the covariance", 8.0 * width as f64 * (width + count) as f64)?;
-        let rows = self.values.as_standard_layout().into_owned();
-        let mut rows = rows.into_shape_with_order((count, width)).expect("the layout is standard");
-        let largest = rows.fold_axis(Axis(0), 0.0, |most, value| value.abs().max(*most));
-        let units = largest.mapv(unit_for);
-        rows *= &units.recip();
+        let values = self.values.as_standard_layout();
+        let rows = || values.as_slice().expect("the layout is standard").chunks_exact(width);
+        let (mut largest, mut means) = (vec![0.0_f64; width], vec![0.0; width]);
+        for row in rows() {
+            largest.iter_mut().zip(row).for_each(|(most, value)| *most = most.max(value.abs()));
+        }
+        let units = aview1(&largest).mapv(unit_for);
+        let scales = units.recip().to_vec();
         // Without the first draw taken off, a large offset would spoil the mean.
-        rows -= &rows.row(0).to_owned();
-        rows -= &(rows.sum_axis(Axis(0)) / count as f64);
-        let products = gram(rows.as_slice().expect("the layout is standard"), width);
+        let first: Vec<f64> =
+            values.iter().zip(&scales).map(|(value, scale)| value * scale).collect();
+        let mut centred = memory::reserved(count * width);
+        for row in rows() {
+            centred.extend(
+                row.iter()
+                    .zip(&scales)
+                    .zip(&first)
+                    .map(|((value, scale), first)| value * scale - first),
+            );
+            add_scaled(&mut means, (count as f64).recip(), &centred[centred.len() - width..]);
+        }
+        centred.chunks_exact_mut(width).for_each(|row| add_scaled(row, -1.0, &means));
+        let products = gram(&centred, width);
         Ok((products / (count - 1) as f64, units))
     }
 }

@@ -4,7 +4,7 @@
 use realfft::RealFftPlanner;
 
 /// Chains that mix well need few lags, and so many cost less directly than one transform.
-pub(super) const DIRECT_LAGS: usize = 24;
+const DIRECT_LAGS: usize = 24;
 
 /// Equally long chains, each centred on its own mean.
 pub(super) struct Centred<'a> {

@@ -208,7 +208,7 @@ impl Class {
             MOST_WORK
         };
         let search = Search { size, cost, most_work, spare, is_symmetric, count, copies, floor };
-        match search.run(&mut |values, means| scaled.average(values, means)) {
+        match search.run_shared(&|values, means| scaled.average(values, means)) {
             Some(found) if good(&found) => Ok(Some(found)),
             _ if self.may_decompose() => self.all(),
             found => Ok(found),

@@ -15,6 +15,7 @@ use super::number::{Exact, Spellings};
 use super::transitions::{BY_ROWS, Claim};
 use super::{Rescaling, Transitions, disk, label, market};
 use crate::error::Result;
+use crate::memory;
 
 /// Reads a square table as a spreadsheet saves it, as the [module](super) describes. The states are
 /// in the order of the rows. Time and memory are linear in the file.
@@ -41,7 +42,8 @@ pub fn parse_table(text: &str) -> Result<Transitions> {
     frame.trim_margins()?;
     let (labels, targets) = frame.states()?;
 
-    let mut all = Transitions::new(labels, Vec::new(), Vec::new());
+    let most = targets.len().pow(2);
+    let mut all = Transitions::new(labels, memory::reserved(most), memory::reserved(most));
     let (mut spellings, mut blanks) = (Spellings::default(), Vec::new());
     for (from, row) in frame.rows.iter().enumerate() {
         let mut blank = None;

@@ -67,18 +67,18 @@ fn questions() {
         MarkovChain::metropolis_hastings(chain, &ramp(*n))?,
         ContinuousChain::from_jump_chain(chain, &ramp(*n))?,
         chain.plot_approach(&start(*n), 100)?,
-    ];
-    // These divide by the equilibrium or need factors, so they always eliminate.
-    let eliminating = operations![(chain, n): (MarkovChain, usize);
         chain.stationary_ln()?,
         chain.is_reversible()?,
         chain.return_times()?,
-        chain.kemeny_constant()?,
         chain.sensitivity(0, 1)?,
         chain.asymptotic_variance(&ramp(*n))?,
         chain.reversed()?,
         chain.aggregated(&cycled(*n, 4))?,
         chain.censored(&[0, 1, 2])?,
+    ];
+    // These take far longer where elimination fills in.
+    let spectral = operations![(chain, n): (MarkovChain, usize);
+        chain.kemeny_constant()?,
         chain.spectral_gap()?,
         chain.leading_eigenvalues(4)?,
     ];
@@ -91,13 +91,13 @@ fn questions() {
         chain.mixing_time(0.25)?,
         chain.mixing_time_from(&start(*n), 0.25)?,
     ];
-    let both = [&any[..], &eliminating].concat();
+    let both = [&any[..], &spectral].concat();
     let full = |n| Ok((MarkovChain::from_row_weights(dense(n))?, n));
     table("Dense chain", DENSE, full, &[&both[..], &cubic].concat());
     table("Torus", SQUARES, sparse(torus), &both);
     table("Line", SQUARES, sparse(line), &both);
     table("Random graph", SQUARES, sparse(graph), &any);
-    table("Random graph, eliminated", [100, 1_000, 10_000], sparse(graph), &eliminating);
+    table("Random graph, smaller", [100, 1_000, 10_000], sparse(graph), &spectral);
 }
 
 fn absorbing() {

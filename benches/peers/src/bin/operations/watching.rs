@@ -20,9 +20,9 @@ pub fn time() -> Result<()> {
     for dimension in [10, 1_000] {
         let start = || vec![0.0; dimension];
         let plain = |thin: usize| Run::new().warmup(0).draws(1_000).thin(thin).seed(1);
-        let trial = 100_000 / dimension;
+        let trial = 1_000_000 / dimension;
         let pace = seconds(|| plain(trial).sample(&sampler, start()).map(drop)).0;
-        let plain = plain((60.0 / pace) as usize * trial);
+        let plain = plain((60.0 / pace * trial as f64) as usize);
         let watched = plain.clone().time_limit(Duration::from_secs(600));
         let watched = watched.progress(|_| ControlFlow::Continue(()));
         let path = scratch(&format!("{dimension}.checkpoint"));

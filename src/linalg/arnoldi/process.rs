@@ -1,28 +1,17 @@
-//! The largest eigenvalues of an operator, by a band Arnoldi process with thick restarts.
-//!
-//! A Krylov space grown from one vector holds one copy of a repeated eigenvalue, so this one grows
-//! from as many random vectors as there may be copies that matter.
+//! One search: a basis that is filled and cut back until its first vectors are invariant.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, s};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use super::eigen::{Eigenvalue, compare, eigenvalues, eigenvectors};
-use super::vector::{CHUNK, add_scaled, dot, in_chunks, scale, vectorised};
-use crate::memory;
-
-/// Work that takes about a minute.
-pub(crate) const MOST_WORK: f64 = 1e11;
+use super::{Operator, Search};
+use crate::linalg::eigen::{Eigenvalue, eigenvalues, eigenvectors};
+use crate::linalg::vector::{CHUNK, add_scaled, dot, in_chunks, scale, vectorised};
 
 /// The residual that is sought, and the most that is accepted, as shares of the operator's norm.
 const TOLERANCE: f64 = 1e-13;
 const LOOSEST: f64 = 1e-9;
-
-/// The least that a power may make of a wanted eigenvalue, as a share of the largest, and the error
-/// which shows that it has mixed two up.
-const FAINTEST: f64 = 1e-2;
-const BLURRED: f64 = 1e-7;
 
 /// The restarts that may go to each tenfold gain. Past the fewer, it may take a share of the work.
 const PATIENCE: (usize, usize) = (8, 80);
@@ -31,90 +20,8 @@ const SHARE: f64 = 0.05;
 /// The restarts after which an eigenvalue well above the floor would have shown itself.
 const LEAST_RESTARTS: usize = 3;
 
-/// Writes the operator times its first argument into its second.
-pub(crate) type Operator<'a> = dyn FnMut(&[f64], &mut [f64]) + 'a;
-
-/// Which eigenvalues are wanted, and of what.
-#[derive(Clone, Copy)]
-pub(crate) struct Search {
-    pub size: usize,
-    /// The entries that one application of the operator reads.
-    pub cost: f64,
-    /// The most entries of the operator and of the basis that a run may read.
-    pub most_work: f64,
-    /// More vectors to keep, for eigenvalues that crowd round a circle.
-    pub spare: usize,
-    pub is_symmetric: bool,
-    pub count: usize,
-    /// How many copies of a repeated eigenvalue must be found.
-    pub copies: usize,
-    /// Those of a smaller modulus are not wanted.
-    pub floor: f64,
-}
-
-impl Search {
-    /// The eigenvalues, largest first, or `None` if they do not settle or there is no room.
-    pub fn run(self, operator: &mut Operator<'_>) -> Option<Vec<Eigenvalue>> {
-        let is_small = self.size <= 2 * (self.depth() + self.copies);
-        let vectors = if is_small { 4 * self.size } else { self.depth() + self.copies + 1 };
-        memory::check("", 8.0 * vectors as f64 * self.size as f64).ok()?;
-        if is_small {
-            let (mut unit, mut images) = (vec![0.0; self.size], vec![0.0; self.size * self.size]);
-            for (index, image) in images.chunks_exact_mut(self.size).enumerate() {
-                unit[index] = 1.0;
-                operator(&unit, image);
-                unit[index] = 0.0;
-            }
-            let mut values =
-                eigenvalues(ArrayView2::from_shape((self.size, self.size), &images).ok()?)?;
-            values.truncate(self.count);
-            values.retain(|value| value.modulus() + value.error >= self.floor);
-            return Some(values);
-        }
-        let power = self.power(operator);
-        let mut settled = |seed| {
-            let values = Process::new(self, seed).run(operator, power)?;
-            // Two eigenvalues with the same power cannot be told apart by it.
-            let is_blurred = power > 1 && values.iter().any(|value| value.error > BLURRED);
-            if is_blurred { Process::new(self, seed).run(operator, 1) } else { Some(values) }
-        };
-        let mut values = settled(1)?;
-        // Far from symmetry, a small residual does not make an eigenvalue right.
-        if !self.is_symmetric {
-            compare(&mut values, &settled(2)?);
-        }
-        values.truncate(self.count);
-        Some(values)
-    }
-
-    /// How often to apply the operator for each vector of the basis. A power has the same largest
-    /// eigenvectors, further apart, and a sparse operator costs far less than orthogonalising. It must
-    /// leave the least eigenvalue wanted well above rounding and underflow. A prime seldom divides a period.
-    fn power(self, operator: &mut Operator<'_>) -> usize {
-        let affordable = self.orthogonalising() / self.cost;
-        let pilot = (affordable >= 3.0 && self.floor == 0.0)
-            .then(|| Process::new(self, 0).cycle(operator, 1));
-        let Some(rough) = pilot.flatten() else { return 1 };
-        let [least, largest] = [self.count - 1, 0].map(|rank| rough[rank].modulus());
-        let fits = |&power: &i32| {
-            let faintest = (FAINTEST * largest.powi(power)).max(f64::MIN_POSITIVE.powf(0.25));
-            f64::from(power) <= affordable && least.powi(power) >= faintest
-        };
-        [31, 23, 17, 11, 7, 5, 3].into_iter().find(fits).unwrap_or(1) as usize
-    }
-
-    /// The entries that are read to add a vector to the basis.
-    fn orthogonalising(self) -> f64 {
-        4.0 * (self.depth() * self.size) as f64
-    }
-
-    fn depth(self) -> usize {
-        20 + 2 * self.count + 6 * self.copies + self.spare
-    }
-}
-
 /// An orthonormal basis, and the operator's images of its first vectors in terms of it.
-struct Process {
+pub(super) struct Process {
     search: Search,
     basis: Vec<Vec<f64>>,
     images: Array2<f64>,
@@ -124,7 +31,7 @@ struct Process {
 }
 
 impl Process {
-    fn new(search: Search, seed: u64) -> Self {
+    pub fn new(search: Search, seed: u64) -> Self {
         let images = Array2::zeros((search.depth() + search.copies, search.depth()));
         let mut process = Self {
             search,
@@ -145,7 +52,7 @@ impl Process {
     }
 
     /// Fills the basis with images under a `power` of the operator, and [restarts](Self::restart).
-    fn cycle(&mut self, operator: &mut Operator<'_>, power: usize) -> Option<Vec<Eigenvalue>> {
+    pub fn cycle(&mut self, operator: &mut Operator<'_>, power: usize) -> Option<Vec<Eigenvalue>> {
         let Search { size, copies, .. } = self.search;
         let mut earlier = vec![0.0; size];
         for known in self.basis.len() - copies..self.search.depth() {
@@ -163,7 +70,7 @@ impl Process {
         self.restart()
     }
 
-    fn run(mut self, operator: &mut Operator<'_>, power: usize) -> Option<Vec<Eigenvalue>> {
+    pub fn run(mut self, operator: &mut Operator<'_>, power: usize) -> Option<Vec<Eigenvalue>> {
         let Search { cost, most_work, count, copies, floor, .. } = self.search;
         let (mut work, mut best, mut gained_at) = (0.0, 1.0, (0, 0.0));
         for restart in 0.. {
