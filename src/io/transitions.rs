@@ -36,7 +36,7 @@ pub(super) type Entries = (Vec<[u32; 2]>, Vec<f64>);
 pub(super) enum Claim {
     /// In [so many words](BY_ROWS), which overrule the sums.
     Rows,
-    #[cfg_attr(not(feature = "csv"), expect(dead_code, reason = "only a table says so"))]
+    /// Only a table says so.
     Columns,
 }
 
