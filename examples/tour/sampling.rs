@@ -54,7 +54,7 @@ pub fn cost_of_dimension() -> ergodic::Result<()> {
         let rejection = Rejection::new(target, draw, wider, 0.0).max_attempts(PROPOSALS);
         let by_rejection = match rejection.sample(300, rng) {
             Ok(accepted) => format!("{:.1}", accepted.acceptance().recip()),
-            Err(ergodic::Error::Stuck { .. }) => "gives up".to_owned(),
+            Err(ergodic::Error::Undetermined { .. }) => "gives up".to_owned(),
             Err(other) => return Err(other),
         };
 
