@@ -127,8 +127,12 @@ pub(super) fn write(all: &Transitions, separator: u8, output: &mut dyn Write) ->
     let corner = if all.claim == Some(Claim::Rows) { BY_ROWS } else { "from" };
     table.write_field(corner).and_then(|()| table.write_record(&cells)).map_err(failed)?;
     for_each_row(all.entries(), cells.len(), |from, row| {
-        let numbers = row.iter().map(|&weight| Exact(weight).to_string());
-        table.write_field(&cells[from]).and_then(|()| table.write_record(numbers)).map_err(failed)
+        let room = &mut zmij::Buffer::new();
+        table.write_field(&cells[from]).map_err(failed)?;
+        for &weight in row {
+            table.write_field(Exact(weight).spelt(room)).map_err(failed)?;
+        }
+        table.write_record(None::<&str>).map_err(failed)
     })?;
     table.flush()
 }

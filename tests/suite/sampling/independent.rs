@@ -40,6 +40,7 @@ fn rejection_checks_its_bound_and_reports_its_waste() -> Result<()> {
     assert!((variance - 0.05).abs() < 5.0 * 0.000_17);
 
     let hopeless = under(1e300).max_attempts(1_000).sample(1, rng);
+    assert!(matches!(hopeless, Err(Error::Undetermined { .. })));
     assert!(hopeless.unwrap_err().to_string().contains("1000 proposals in a row were rejected"));
     assert!(matches!(under(f64::NAN).sample(1, rng), Err(Error::InvalidValue { .. })));
     assert!(matches!(under(1.5).sample(usize::MAX, rng), Err(Error::TooLarge { .. })));
