@@ -18,13 +18,15 @@
 pub mod draws;
 mod error;
 pub mod finite;
+#[cfg(feature = "serde")]
+mod format;
 pub mod io;
 mod linalg;
-mod memory;
 #[cfg(feature = "plot")]
 pub mod plot;
 pub mod run;
 pub mod samplers;
+mod support;
 pub mod target;
 pub mod verify;
 

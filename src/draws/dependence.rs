@@ -8,7 +8,7 @@ use super::mixing::{centre, dot, lagged_products, unit_for};
 use crate::error::{Error, Result};
 use crate::linalg::gram::gram;
 use crate::linalg::vector::add_scaled;
-use crate::memory;
+use crate::support::memory;
 
 /// So many lags take as long one by one as all of them do by a Fourier transform.
 const LAGS_OF_A_TRANSFORM: usize = 96;

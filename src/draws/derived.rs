@@ -6,7 +6,7 @@ use ndarray::{Array3, Axis};
 
 use super::{Draws, Record, Row};
 use crate::error::{Error, Result};
-use crate::memory;
+use crate::support::memory;
 
 impl Draws {
     /// Where the parameter with this name is in a draw, in constant time.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::summary::to_resolve;
 use crate::error::{Error, Place, Result};
-use crate::memory;
+use crate::support::memory;
 
 /// The length of the longest bar, in characters.
 const BAR: f64 = 56.0;

@@ -12,8 +12,6 @@ mod mixing;
 mod moments;
 mod names;
 mod record;
-#[cfg(feature = "serde")]
-mod serial;
 mod stored;
 mod summary;
 mod tally;
@@ -26,8 +24,6 @@ pub(crate) use moments::Running;
 pub use moments::{Moments, ParameterMoments};
 pub(crate) use record::bad_row;
 pub use record::{Record, Row};
-#[cfg(feature = "serde")]
-pub(crate) use serial::DrawsParts;
 pub use stored::Draws;
 pub use summary::{ParameterSummary, Summary};
 pub use tally::Tally;

@@ -9,7 +9,7 @@ use super::names::Names;
 use super::summary::write_table;
 use super::{Draws, Tally, Verdict};
 use crate::error::Result;
-use crate::memory;
+use crate::support::memory;
 
 /// How many stretches each chain is cut into. The spread of their means gives the error.
 const BATCHES: usize = 32;

@@ -11,8 +11,9 @@ pub use self::place::Place;
 pub(crate) use self::words::{ABRIDGED_LENGTH, Abridged, describe};
 use self::words::{Braced, amount, in_file, nor_others, others_too};
 use crate::draws::{Draws, Verdict};
-use crate::finite::{Probabilities, Stop};
+use crate::finite::Probabilities;
 use crate::io::FileFlaw;
+use crate::support::monitor::Stop;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -209,7 +210,7 @@ pub enum Error {
         advice: &'static str,
     },
 
-    /// An error about a state, with that state's label.
+    /// An error about a state, with that state's label. [`Error::unlabelled`] sees through it.
     #[error("{source} ({})", labels.iter().map(|(state, label)| format!("state {state} is {label}")).collect::<Vec<_>>().join(", "))]
     #[non_exhaustive]
     Labelled {
@@ -344,6 +345,24 @@ pub enum Error {
         path: PathBuf,
         /// What is wrong with it.
         reason: String,
+    },
+
+    /// Another run is writing the checkpoint, or has written it since this one last did.
+    #[error("another run is using the checkpoint {}; give each run a file of its own", path.display())]
+    #[non_exhaustive]
+    CheckpointInUse {
+        /// The file.
+        path: PathBuf,
+    },
+
+    /// A run has draws that its checkpoint could not take.
+    #[error("the checkpoint could not be saved ({source}); `into_draws()` gives the draws so far")]
+    #[non_exhaustive]
+    NotSaved {
+        /// Why not.
+        source: Box<Error>,
+        /// The draws that every chain had reached.
+        draws: Box<Draws>,
     },
 
     /// Things that must belong to one run do not.
@@ -508,13 +527,58 @@ pub enum Error {
         /// The system's error.
         source: std::io::Error,
     },
+
+    /// An error of the caller's own, from [`Error::other`].
+    #[error("{source}")]
+    #[non_exhaustive]
+    Other {
+        /// The caller's error, which `downcast` gives back.
+        source: Box<dyn std::error::Error + Send + Sync>,
+    },
 }
 
 impl Error {
+    /// Wraps an error or a message of your own, for a sampler, a matrix or a callback to return. An
+    /// [`io::Error`](std::io::Error) needs only `?`.
+    ///
+    /// ```
+    /// use ergodic::{Error, prelude::*};
+    ///
+    /// let sampler = Auto::new(|x: &[f64]| -0.5 * x[0] * x[0]);
+    /// let chains = Run::new().draws(100).prepare(&sampler, vec![0.0])?;
+    /// let error = chains.stream(|_| Err(Error::other("the queue is full"))).unwrap_err();
+    /// assert_eq!(error.to_string(), "the queue is full");
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn other(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Other { source: error.into() }
+    }
+
+    /// The error inside [`Labelled`](Self::Labelled), or else this one. Match on it to treat named
+    /// and numbered chains alike.
+    ///
+    /// ```
+    /// use ergodic::{Error, prelude::*};
+    ///
+    /// let traps = MarkovChain::from_transitions(2, [(0, 0, 1.0), (1, 1, 1.0)])?;
+    /// let error = Named::new(traps, ["won", "lost"])?.stationary().unwrap_err();
+    /// assert!(matches!(error.unlabelled(), Error::SeveralEquilibria { .. }));
+    /// # Ok::<(), Error>(())
+    /// ```
+    #[doc(alias = "unlabeled", alias = "root_cause")]
+    pub fn unlabelled(&self) -> &Self {
+        match self {
+            Self::Labelled { source, .. } => source.unlabelled(),
+            other => other,
+        }
+    }
+
     /// The draws that a run had made before this error, if it holds any.
     pub fn into_draws(self) -> Option<Draws> {
         match self {
-            Self::BudgetSpent { draws, .. } | Self::Biased { draws, .. } => Some(*draws),
+            Self::BudgetSpent { draws, .. }
+            | Self::Biased { draws, .. }
+            | Self::NotSaved { draws, .. } => Some(*draws),
             Self::Interrupted { draws, .. } | Self::DensityFailed { draws, .. } => {
                 draws.map(|draws| *draws)
             }
@@ -525,6 +589,12 @@ impl Error {
     /// Names the file that the system's error is about.
     pub(crate) fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |source| Self::Io { path: Some(path.to_owned()), source }
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(source: std::io::Error) -> Self {
+        Self::Io { path: None, source }
     }
 }
 

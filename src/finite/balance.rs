@@ -12,7 +12,7 @@ use super::storage::Sparse;
 use super::weights::Weights;
 use crate::error::{Error, Result};
 use crate::linalg::{scalar::Scalar, wide::Wide};
-use crate::memory;
+use crate::support::memory;
 
 /// How far apart, relatively, two flows may be in a chain that is called reversible.
 const REVERSIBLE_TOLERANCE: f64 = 1e-9;

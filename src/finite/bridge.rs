@@ -12,7 +12,7 @@ use super::derived::{assemble, room};
 use super::matrix::TransitionMatrix;
 use crate::error::{Error, Place, Result};
 use crate::linalg::{scalar::Scalar, wide::Wide};
-use crate::memory;
+use crate::support::memory;
 
 impl MarkovChain {
     /// The Metropolis-Hastings chain: it moves as `proposal` does, and accepts a move from `i` to

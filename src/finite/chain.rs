@@ -12,7 +12,7 @@ use super::storage::{Kind, Orientation, Sparse, StoredMatrix};
 use super::weights::{Source, Weights};
 use crate::error::{Error, Place, Result};
 use crate::linalg::vector::pairwise_sum;
-use crate::memory;
+use crate::support::memory;
 
 /// A checked Markov chain on the states `0..states()`.
 ///

@@ -1,7 +1,7 @@
 //! The checks that all input to a finite chain goes through.
 
 use crate::error::{Error, Place, Result};
-use crate::memory;
+use crate::support::memory;
 
 /// States are numbered with 31 bits, less a few for hubs and markers.
 const MOST_STATES: usize = (1 << 31) - 16;

@@ -2,7 +2,7 @@
 
 use super::storage::{Sparse, bucket_starts};
 use super::weights::{Part, Subchain, Weights};
-use crate::memory;
+use crate::support::memory;
 
 /// The communicating classes of a chain's nodes, in the order of their smallest members.
 pub(super) enum Classes {

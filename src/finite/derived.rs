@@ -13,7 +13,7 @@ use super::storage::{Sparse, StoredMatrix};
 use super::weights::Weights;
 use crate::error::{Error, Place, Result};
 use crate::linalg::{scalar::Scalar, wide::Wide};
-use crate::memory;
+use crate::support::memory;
 
 /// Probabilities `(from, to, chance)` between nodes.
 type Chances = Vec<(u32, u32, Wide)>;

@@ -8,7 +8,7 @@ use super::weights::Weights;
 use crate::error::{Error, Result};
 use crate::linalg::powers::chances_times;
 use crate::linalg::vector::normalise;
-use crate::memory;
+use crate::support::memory;
 
 /// The most states for which the powers of a sparse matrix may be formed: two arrays of 32 MiB.
 pub(super) const MOST_SQUARED: usize = 2048;

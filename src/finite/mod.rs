@@ -31,9 +31,11 @@ mod weights;
 
 pub use common::*;
 pub use evolve::Distributions;
-pub use solver::{Method, Progress, Solution, Stop};
+pub use solver::{Method, Progress, Solution};
 pub use storage::StoredMatrix;
 pub use structure::{Class, Structure};
+
+pub use crate::support::monitor::Stop;
 
 /// The part that the prelude exports.
 pub(crate) mod common {

@@ -11,7 +11,7 @@ use super::check;
 use super::matrix::TransitionMatrix;
 use super::weights::Weights;
 use crate::error::{Place, Result};
-use crate::memory;
+use crate::support::memory;
 
 impl<M: TransitionMatrix> MarkovChain<M> {
     /// A random path: `start`, then the state after each of `steps` steps.

@@ -8,7 +8,7 @@ use super::solver::{self, Found, Shape, Solution, Solver, Watch};
 use super::weights::{Subchain, Weights};
 use crate::error::{Error, Result};
 use crate::linalg::{scalar::Scalar, wide::Wide};
-use crate::memory;
+use crate::support::memory;
 
 const TOLERANCE: f64 = 1e-9;
 

@@ -2,7 +2,7 @@
 
 use super::matrix::TransitionMatrix;
 use super::storage::{Entries, Sparse, StoredMatrix};
-use crate::memory::prefetch;
+use crate::support::memory::prefetch;
 
 /// The part of [`TransitionMatrix`] that can sit behind `dyn`.
 pub(super) trait Rows: Sync {

@@ -12,7 +12,7 @@ use super::{Transitions, disk};
 use crate::error::{Error, Place, Result};
 use crate::finite::named::Numbered;
 use crate::finite::{MarkovChain, Named, PageRank, TransitionMatrix};
-use crate::memory;
+use crate::support::memory;
 
 impl Transitions {
     /// The chain for probabilities, percentages, counts or other weights: each row is divided by

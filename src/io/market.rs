@@ -11,7 +11,7 @@ use super::number::{self, Exact};
 use super::transitions::{BY_ROWS, Claim, Entries};
 use super::{Transitions, disk, edges};
 use crate::error::Result;
-use crate::memory;
+use crate::support::memory;
 
 const BANNER: &str = "%%MatrixMarket";
 

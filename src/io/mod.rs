@@ -12,8 +12,6 @@ mod label;
 mod market;
 mod number;
 mod rates;
-#[cfg(feature = "serde")]
-mod serial;
 mod sums;
 #[cfg(feature = "csv")]
 mod table;
@@ -21,17 +19,11 @@ mod transitions;
 
 pub use convert::ToTransitions;
 pub use disk::Format;
-#[cfg(feature = "serde")]
-pub(crate) use disk::remove_drafts;
-#[cfg(any(feature = "npy", feature = "plot", feature = "serde"))]
-pub(crate) use disk::replace;
 pub use edges::{parse_edges, read_edges};
 pub use flaw::FileFlaw;
 #[cfg(feature = "plot")]
 pub(crate) use label::is_unprintable;
 pub use market::{parse_matrix_market, read_matrix_market};
-#[cfg(feature = "serde")]
-pub(crate) use serial::Version;
 pub use sums::Rescaling;
 #[cfg(feature = "csv")]
 pub use table::{parse_table, read_table};

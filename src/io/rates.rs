@@ -65,12 +65,12 @@ mod serial {
     use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
     use super::*;
-    use crate::io::Version;
+    use crate::format::Version;
 
     #[derive(Serialize, Deserialize)]
     #[serde(rename = "ContinuousChain", deny_unknown_fields)]
     struct Rates {
-        version: Version,
+        version: Version<1>,
         /// The pairs `(to, rate)` out of each state.
         rates: Vec<Vec<(usize, f64)>>,
     }

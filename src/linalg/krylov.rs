@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::vector::{CHUNK, dot, in_chunks, update, vectorised};
-use crate::memory;
+use crate::support::memory;
 
 /// A linear system, as the one thing that an iteration needs of it.
 pub(crate) trait Relaxation {

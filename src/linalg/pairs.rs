@@ -13,7 +13,7 @@ use super::gth;
 use super::product::{pieces, row_mut};
 use super::scalar::Scalar;
 use super::vector::vectorised;
-use crate::memory;
+use crate::support::memory;
 
 /// What a walk earns besides the rewards of its steps.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use super::panel::{BELOW, BETWEEN, LEFT, Panel, RIGHT, WIDTH};
 use super::{Svg, chosen, extent};
 use crate::draws::Draws;
 use crate::error::Result;
-use crate::memory;
+use crate::support::memory;
 
 const MOST_PANELS: usize = 16;
 const HEIGHT: f64 = 160.0;

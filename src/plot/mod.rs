@@ -35,7 +35,9 @@ impl Svg {
     ///
     /// [`Error::Io`].
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
-        crate::io::replace(path.as_ref(), &|file| file.write_all(self.0.as_bytes()))
+        crate::support::atomic_file::replace(path.as_ref(), &|file| {
+            file.write_all(self.0.as_bytes())
+        })
     }
 }
 

@@ -16,8 +16,9 @@ use serde::{Deserialize, Serialize};
 use super::course::{Course, Leg};
 use super::keep::{Recorder, Writer};
 use super::{OpenRun, Prepared, Run};
-use crate::draws::{DrawsParts, Tally};
+use crate::draws::Tally;
 use crate::error::{Error, Result};
+use crate::format::DrawsParts;
 use crate::samplers::{Chain, ChainRng, Report, Sampler};
 
 const MAGIC: &[u8] = b"ergodic checkpoint\n";
@@ -56,7 +57,7 @@ where
             chains: &mut self.recorder,
         };
         file.load(&self.run)?;
-        crate::io::remove_drafts(file.path);
+        crate::support::atomic_file::remove_drafts(file.path);
         file.complete(&self.run)?;
         Ok(self.finished())
     }
@@ -205,7 +206,7 @@ impl Checkpoint<'_> {
         let (plan, fingerprint, Course { draws, leg }) =
             (self.plan.clone(), self.chains.fingerprint(), &*self.course);
         let header = Header { plan, fingerprint, leg: *leg, draws: draws.into() };
-        crate::io::replace(self.path, &|file| {
+        crate::support::atomic_file::replace(self.path, &|file| {
             let mut output =
                 io::BufWriter::with_capacity(1 << 16, Summed(file, crc32fast::Hasher::new()));
             output.write_all(MAGIC)?;

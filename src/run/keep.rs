@@ -6,8 +6,8 @@ use super::ensemble::{Chains, Ensemble};
 use super::watch::Watch;
 use crate::draws::{Draws, bad_row};
 use crate::error::Result;
-use crate::memory;
 use crate::samplers::{Report, Sampler};
+use crate::support::memory;
 
 /// Chains that can write their draws as numbers.
 pub(super) trait Writer {

@@ -7,8 +7,8 @@ use super::watch::Stage;
 use super::{Prepared, Run, Starts};
 use crate::draws::{Draws, Record, Row};
 use crate::error::{Error, Result};
-use crate::memory;
 use crate::samplers::{Chain, ChainRng, Sampler};
+use crate::support::memory;
 
 impl Run {
     /// Runs the chains from one point, or from [`Starts::each`], and keeps their points as numbers,

@@ -38,7 +38,9 @@ fn run(jobs: Vec<Job<'_>>) -> Result<()> {
             .inspect_err(|_| halt.store(true, Relaxed))
             .map_err(|source| Error::NoThread { source })?;
         let joined = others.into_iter().map(|thread| thread.join().and_then(|outcome| outcome));
-        Ok(own.map(&watched).into_iter().chain(joined).collect::<thread::Result<Vec<_>>>())
+        Ok::<_, Error>(
+            own.map(&watched).into_iter().chain(joined).collect::<thread::Result<Vec<_>>>(),
+        )
     })?;
     outcomes.unwrap_or_else(|payload| panic::resume_unwind(payload)).into_iter().collect()
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
-use crate::finite::Stop;
+use crate::support::monitor::Stop;
 
 /// About how often each thread looks at the clock, and the callback hears of it.
 const LOOK_EVERY: Duration = Duration::from_millis(2);

@@ -6,7 +6,7 @@ use std::fmt::{self, Debug};
 use super::proposal::Independent;
 use super::{ChainRng, Report, Weighted};
 use crate::error::{Error, Result};
-use crate::memory;
+use crate::support::memory;
 use crate::target::TargetDensity;
 
 /// Draws from a proposal q and weights each point by p(x) / q(x).

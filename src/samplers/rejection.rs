@@ -8,7 +8,7 @@ use super::proposal::Independent;
 use super::{ChainRng, Report};
 use crate::draws::Tally;
 use crate::error::{Error, Result, describe};
-use crate::memory;
+use crate::support::memory;
 use crate::target::TargetDensity;
 
 /// How far, relative to its size, a log ratio may pass the bound through rounding alone.

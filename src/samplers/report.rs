@@ -1,6 +1,7 @@
 //! The rule for reading a density and the accept rule, with the counts that they keep.
 
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use rand::RngExt;
 use rand_distr::Exp1;
@@ -8,6 +9,7 @@ use rand_distr::Exp1;
 use super::ChainRng;
 use crate::draws::Tally;
 use crate::error::{Error, Place, Result, describe};
+use crate::support::monitor::Alarm;
 use crate::target::{DensityError, GradientDensity, TargetDensity};
 
 /// What a chain's steps have to say, apart from where they end.
@@ -19,6 +21,12 @@ pub struct Report {
     pub(crate) chain: usize,
     pub(crate) tally: Tally,
     pub(crate) statistics: Vec<(&'static str, f64)>,
+    /// Set by a run that has a time limit or a callback.
+    pub(crate) alarm: Option<Arc<Alarm>>,
+    /// The bytes that the chain's samplers have said that they will need.
+    pub(crate) reserved_bytes: f64,
+    /// The log density where the chain was first put.
+    pub(crate) start_log_density: Option<f64>,
 }
 
 impl Report {
@@ -117,6 +125,26 @@ impl Report {
         }
     }
 
+    /// Says, in [`Sampler::start`](super::Sampler::start), how many bytes of the heap this chain's
+    /// state will need at most, so that a run whose chains cannot all fit is refused at once.
+    pub fn reserve(&mut self, bytes: f64) {
+        self.reserved_bytes += bytes;
+    }
+
+    /// Fails if the run's time limit has passed or its callback has cancelled it. Every evaluation
+    /// through the report does this, so call it only in a long step that makes none.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Interrupted`], which the step must pass on.
+    #[inline]
+    pub fn check_interrupted(&self) -> Result<()> {
+        match self.alarm.as_deref().and_then(Alarm::poll) {
+            None => Ok(()),
+            Some(reason) => Err(Error::Interrupted { reason, draws: None }),
+        }
+    }
+
     /// The counts so far.
     pub fn tally(&self) -> &Tally {
         &self.tally
@@ -131,7 +159,11 @@ impl Report {
             Ok(log_density) if !log_density.is_finite() => {
                 Err(Error::InvalidStart { chain: self.chain, point: describe(point), log_density })
             }
-            evaluation => self.screen(evaluation, point),
+            evaluation => {
+                let log_density = self.screen(evaluation, point)?;
+                self.start_log_density.get_or_insert(log_density);
+                Ok(log_density)
+            }
         }
     }
 
@@ -149,7 +181,9 @@ impl Report {
     ) -> Result<f64> {
         self.tally.evaluations += 1;
         match evaluation {
-            Ok(log_density) if log_density < f64::INFINITY => Ok(log_density),
+            Ok(log_density) if log_density < f64::INFINITY => {
+                self.check_interrupted().map(|()| log_density)
+            }
             unusual => self.screen_unusual(unusual, &point).map(|()| f64::NEG_INFINITY),
         }
     }
@@ -164,7 +198,7 @@ impl Report {
         match evaluation {
             Ok(log_density) if log_density.is_nan() => {
                 self.count_nan(point);
-                Ok(())
+                self.check_interrupted()
             }
             Ok(_) => Err(Error::InfiniteDensity { chain, point: describe(point) }),
             Err(source) => {

@@ -1,6 +1,6 @@
 //! The trait of everything that moves a chain.
 
-use super::{ChainRng, Report};
+use super::{ChainRng, Identity, Report};
 use crate::error::Result;
 
 /// One transition of a Markov chain.
@@ -128,6 +128,19 @@ pub trait Sampler {
     /// Says in a sentence what warm-up chose, for the summary. By default nothing.
     fn describe(&self, _state: &Self::State) -> Option<String> {
         None
+    }
+
+    /// Gives the evidence by which a checkpoint notices another model or other settings: the
+    /// settings, the log densities at `point` and, in a [replay](Identity::replay), a move of `point`.
+    ///
+    /// By default that is the density which [`start`](Self::start) evaluates, and one
+    /// [`step`](Self::step). Override it to record a setting that only warm-up uses, or to forward it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`start`](Self::start).
+    fn identify(&self, point: &mut Self::Point, identity: &mut Identity) -> Result<()> {
+        identity.run_chain(self, point)
     }
 
     /// Takes one step of each chain. Override it to interleave or batch their work; each chain

@@ -8,7 +8,7 @@ use rand::distr::weighted::WeightedIndex;
 use super::{ChainRng, pareto};
 use crate::draws::Tally;
 use crate::error::{Error, Place, Result};
-use crate::memory;
+use crate::support::memory;
 
 /// Weights worth fewer equal ones than this say too little about their own tail to be trusted.
 const ESS_NEEDED: f64 = 100.0;

@@ -6,8 +6,8 @@ use super::journeys::Journeys;
 use super::paired::Table;
 use crate::draws::Record;
 use crate::error::{Error, Place, Result};
-use crate::memory;
 use crate::samplers::{ChainRng, Sampler};
+use crate::support::memory;
 
 /// Fewer points could not show even a gross fault.
 const FEWEST_POINTS: usize = 100;

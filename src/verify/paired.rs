@@ -6,7 +6,7 @@
 
 use crate::draws::{Record, Row};
 use crate::error::{Error, Result};
-use crate::memory;
+use crate::support::memory;
 
 /// The levels, as quantiles of the pilot points. One more lies just below them all.
 const QUANTILES: [f64; 11] = [0.0, 0.01, 0.04, 0.15, 0.3, 0.5, 0.7, 0.85, 0.96, 0.99, 1.0];

@@ -9,7 +9,7 @@ use crate::error::{Place, Result};
 use crate::finite::chain::MarkovChain;
 use crate::finite::check;
 use crate::linalg::wide::Wide;
-use crate::memory;
+use crate::support::memory;
 
 /// A checked Markov chain in continuous time, on the states `0..states()`.
 ///

@@ -12,7 +12,7 @@ use crate::finite::matrix::TransitionMatrix;
 use crate::finite::storage::{Orientation, Sparse};
 use crate::linalg::vector::pairwise_sum;
 use crate::linalg::wide::Wide;
-use crate::memory;
+use crate::support::memory;
 
 /// The clock runs this much faster than any state is left, so that every state may stay put and the
 /// uniformised chain has no period.

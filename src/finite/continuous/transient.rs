@@ -10,7 +10,7 @@ use crate::finite::{Guarantee, MarkovChain, Probabilities, StateDistribution, Tr
 use crate::linalg::powers::{rescale_rows, times};
 use crate::linalg::vector::{add_scaled, normalise, scale};
 use crate::linalg::wide::Wide;
-use crate::memory;
+use crate::support::memory;
 
 /// Probabilities are held times this, 2⁵⁰⁰, so that one which underflows is below 1e-458.
 const ONE: f64 = f64::from_bits((1023 + 500) << 52);

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::finite::solver::Watch;
 use crate::finite::storage::{Sparse, bucket_starts};
 use crate::linalg::ordering;
-use crate::memory;
+use crate::support::memory;
 
 /// A chain no wider than this fills in little from its far end inwards, and needs no better order.
 const BAND: usize = 8;

@@ -11,7 +11,7 @@ use crate::finite::storage::Sparse;
 use crate::linalg::front::Eliminated;
 use crate::linalg::vector::vectorised;
 use crate::linalg::{gth, scalar::Scalar, wide::Wide};
-use crate::memory;
+use crate::support::memory;
 
 /// An underflow misplaces at most 5e-324 of a row's weight, which harms an answer by that much,
 /// times the steps spent in the set, times the largest answer. This leaves room for very many.

@@ -15,7 +15,7 @@ use super::weights::Subchain;
 use crate::error::Result;
 use crate::linalg::vector::{normalise, pairwise_sum, vectorised};
 use crate::linalg::{front, gth, scalar::Scalar, wide::Wide};
-use crate::memory;
+use crate::support::memory;
 
 /// Each underflow misplaces at most 5e-324 of the total flow, and a state's relative error from
 /// that is the flow misplaced over the flow through it when it is eliminated. Above this share,

@@ -10,7 +10,7 @@ use crate::finite::solver::{Method, Watch};
 use crate::linalg::front::{self, Eliminated};
 use crate::linalg::vector::vectorised;
 use crate::linalg::{gth, scalar::Scalar};
-use crate::memory;
+use crate::support::memory;
 
 /// Stored numbers below which the tree is not worth a second thread.
 const WORTH_THREADS: usize = 1 << 15;

@@ -3,7 +3,7 @@
 //! A hash table would miss the cache at every step. Sorting by the state left costs the same however
 //! many transitions are distinct, and gives rows directly. For few states a table is quicker still.
 
-use crate::memory::{self, prefetch};
+use crate::support::memory::{self, prefetch};
 
 /// The most pairs of states that a table has.
 pub(super) const MOST_CELLS: usize = 1 << 21;

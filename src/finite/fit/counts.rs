@@ -12,7 +12,7 @@ use super::tally::Tally;
 use crate::error::{Error, Place, Result};
 use crate::finite::check;
 use crate::finite::named::Numbered;
-use crate::memory;
+use crate::support::memory;
 
 /// Whole numbers are exact in `f64` up to this.
 const MOST_STEPS: f64 = (1_u64 << 53) as f64;

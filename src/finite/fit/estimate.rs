@@ -6,7 +6,7 @@ use super::interval::{self, Interval};
 use crate::error::{Error, Result};
 use crate::finite::MarkovChain;
 use crate::finite::storage::{Sparse, StoredMatrix};
-use crate::memory;
+use crate::support::memory;
 
 /// Where a state leads if the data never shows it being left: the last of a sequence, say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

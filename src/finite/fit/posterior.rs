@@ -11,7 +11,7 @@ use crate::error::{Error, Place, Result};
 use crate::finite::MarkovChain;
 use crate::finite::named::Numbered;
 use crate::finite::storage::Sparse;
-use crate::memory;
+use crate::support::memory;
 
 /// Minus the logarithm of a share that is lost in rounding, about 1e-16.
 const NEGLIGIBLE: f64 = 37.0;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::batch::{BAND, MOST_CELLS, Reader, Run, State, Table};
 use crate::error::Result;
 use crate::finite::storage::Sparse;
-use crate::memory::{self, prefetch};
+use crate::support::memory::{self, prefetch};
 
 /// How many steps ahead a count is asked for.
 const AHEAD: usize = 24;

@@ -3,7 +3,7 @@
 use super::batch::MOST_CELLS;
 use super::rows::Rows;
 use crate::error::Result;
-use crate::memory;
+use crate::support::memory;
 
 /// Comes before each sequence. It is no state's number.
 const BREAK: u32 = u32::MAX;

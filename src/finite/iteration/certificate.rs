@@ -13,7 +13,7 @@ use super::moves::Moves;
 use crate::finite::passage::Side;
 use crate::linalg::double::Double;
 use crate::linalg::vector::{in_chunks, update};
-use crate::memory;
+use crate::support::memory;
 
 /// More than all that underflow can take from one state's imbalance.
 const UNDERFLOW: f64 = 1e-300;

@@ -4,7 +4,7 @@
 //! all that lies on one side has become one state, and the slow changes of the chain survive.
 
 use crate::finite::storage::{Sparse, bucket_starts};
-use crate::memory;
+use crate::support::memory;
 
 /// A move is strong if it has this share of the weight of its state's heaviest.
 const STRONG: f64 = 0.25;

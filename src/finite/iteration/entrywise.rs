@@ -14,7 +14,7 @@ use crate::finite::solver::Watch;
 use crate::linalg::double::Double;
 use crate::linalg::krylov::{self, Relaxation};
 use crate::linalg::vector::{pairwise_sum, update};
-use crate::memory;
+use crate::support::memory;
 
 /// The relative error that an entrywise answer is held to.
 const ENTRYWISE: f64 = 1e-13;

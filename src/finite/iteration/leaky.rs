@@ -20,7 +20,7 @@ use crate::finite::weights::Source;
 use crate::linalg::double::Double;
 use crate::linalg::krylov::{self, Relaxation, inner, l1_norm};
 use crate::linalg::vector::update;
-use crate::memory;
+use crate::support::memory;
 
 /// The steps for each tenfold gain. The residual stays level until the way out has been found.
 const PATIENCE: usize = 120;

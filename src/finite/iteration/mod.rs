@@ -25,7 +25,7 @@ use super::weights::{Source, Subchain};
 use crate::error::Result;
 use crate::linalg::double::Double;
 use crate::linalg::vector::{in_chunks, normalise};
-use crate::memory;
+use crate::support::memory;
 
 /// The L1 error of the row totals, and of rounding and normalising the answer.
 const FINAL_ROUNDING: f64 = 1e-13;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::finite::storage::Sparse;
 use crate::finite::weights::Subchain;
 use crate::linalg::vector::{update, vectorised};
-use crate::memory;
+use crate::support::memory;
 
 /// What a pass adds up.
 pub(super) trait Total: Copy + Default + Add<Output = Self> + Send + Sync {}

@@ -11,7 +11,7 @@ use crate::finite::storage::Sparse;
 use crate::linalg::double::Double;
 use crate::linalg::factors::Factors;
 use crate::linalg::vector::normalise;
-use crate::memory;
+use crate::support::memory;
 
 /// The most states of the last level.
 const MOST_ELIMINATED: usize = 200;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::certificate::Balance;
 use super::moves::Moves;
 use crate::linalg::vector::CHUNK;
-use crate::memory;
+use crate::support::memory;
 
 /// Each `relax_` method adds to `solution` an approximate solution for the right-hand side
 /// `residual`, and leaves there what it did not account for. `scratch` is as long as they are.

@@ -9,7 +9,7 @@ use crate::finite::solver::Watch;
 use crate::linalg::double::Double;
 use crate::linalg::krylov::{self, Relaxation, inner, l1_norm};
 use crate::linalg::vector::{in_chunks, update, vectorised};
-use crate::memory;
+use crate::support::memory;
 
 /// How far the first imbalance is cut before a preconditioner is fitted again.
 const ROUGH: f64 = 1e-4;

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::moves::{Moves, Total};
 use crate::finite::weights::Subchain;
 use crate::linalg::vector::vectorised;
-use crate::memory::{self, prefetch};
+use crate::support::memory::{self, prefetch};
 
 pub(in crate::finite) struct Tiles {
     /// A band has `1 << shift` states.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Label, Labels, Named};
 use crate::error::Result;
 use crate::finite::{MarkovChain, PageRank};
-use crate::memory;
+use crate::support::memory;
 
 /// Numbers the labels as they first appear, and has `build` make a chain of that many states.
 pub(crate) fn numbered<L: Label, V, C>(

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+pub(super) use crate::support::table::columns;
+use crate::support::table::width;
+
 const GAP: &str = "…";
 
 /// A label as `Debug` prints it, since every type has that, but text without its quotes.
@@ -65,10 +68,6 @@ pub(super) fn texts(shown: &[Option<usize>], text: impl Fn(usize) -> String) -> 
     shown.iter().map(|position| position.map_or_else(|| GAP.to_owned(), &text)).collect()
 }
 
-fn width(text: &str) -> usize {
-    text.chars().count()
-}
-
 /// Pads numbers so that their decimal points line up.
 pub(super) fn aligned(cells: Vec<String>) -> Vec<String> {
     let whole = |cell: &str| cell.chars().take_while(|mark| !".e ".contains(*mark)).count();
@@ -79,20 +78,6 @@ pub(super) fn aligned(cells: Vec<String>) -> Vec<String> {
         " ".repeat(left) + cell + &" ".repeat(right)
     };
     cells.iter().map(pad).collect()
-}
-
-/// Writes equally long columns, the first flush left and the others flush right.
-pub(super) fn columns(f: &mut fmt::Formatter<'_>, columns: &[Vec<String>]) -> fmt::Result {
-    let widest = |column: &Vec<String>| column.iter().map(|text| width(text)).max().unwrap_or(0);
-    let widths: Vec<usize> = columns.iter().map(widest).collect();
-    for row in 0..columns[0].len() {
-        let mut line = columns[0][row].clone() + &" ".repeat(widths[0] - width(&columns[0][row]));
-        for (column, room) in columns.iter().zip(&widths).skip(1) {
-            line = line + &" ".repeat(2 + room - width(&column[row])) + &column[row];
-        }
-        write!(f, "{}{}", if row > 0 { "\n" } else { "" }, line.trim_end())?;
-    }
-    Ok(())
 }
 
 /// Writes a line for each of `length` labelled values.

@@ -8,7 +8,7 @@ use rand::Rng;
 use super::{ByLabel, ByPair, Label, Named, NamedStructure, Start};
 use crate::error::Result;
 use crate::finite::{Dangling, MarkovChain, PageRank, Probabilities, TransitionMatrix};
-use crate::memory;
+use crate::support::memory;
 
 impl<L: Label, M: TransitionMatrix> Named<L, MarkovChain<M>> {
     shared_questions!(MarkovChain);

@@ -7,7 +7,7 @@ use crate::error::{Error, Place, Result};
 use crate::finite::storage::{Kind, Sparse, StoredMatrix};
 use crate::finite::{ContinuousChain, MarkovChain, check};
 use crate::linalg::vector::pairwise_sum;
-use crate::memory;
+use crate::support::memory;
 
 const DEFAULT_MAX_STATES: usize = 5_000_000;
 

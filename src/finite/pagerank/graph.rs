@@ -10,7 +10,7 @@ use crate::error::{Error, Place, Result};
 use crate::finite::check;
 use crate::finite::storage::bucket_starts;
 use crate::linalg::double::Double;
-use crate::memory::{self, prefetch};
+use crate::support::memory::{self, prefetch};
 
 pub(super) const BLOCK: usize = 1 << 14;
 

@@ -18,7 +18,7 @@ use super::solver::{Method, Solution, Solver, Watch};
 use super::stationary;
 use super::storage::{Sparse, StoredMatrix};
 use crate::error::{Error, Place, Result};
-use crate::memory;
+use crate::support::memory;
 
 const TOLERANCE: f64 = 1e-10;
 

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::finite::solver::Watch;
 use crate::linalg::krylov::{self, Relaxation, l1_norm};
 use crate::linalg::vector::{normalise, pairwise_sum, update};
-use crate::memory;
+use crate::support::memory;
 
 /// Bounds the L1 rounding error of a step on a unit of mass: no term passes through more than 35
 /// additions in a run, 40 halvings and a dozen other operations, each within half of `EPSILON`.

@@ -7,7 +7,7 @@ use crate::finite::iteration::leaky::{Proof, by_levels, by_steps};
 use crate::finite::solver::{self, Layout, Shape, Watch};
 use crate::finite::storage::Sparse;
 use crate::linalg::{scalar::Scalar, wide::Wide};
-use crate::memory;
+use crate::support::memory;
 
 /// The method that a class has come to. Each gives way to the next if it fails.
 pub(super) enum Block {
@@ -70,7 +70,7 @@ impl Block {
     fn advance(&mut self, set: Leaky<'_>, is_one_column: bool, watch: &Watch<'_>) -> Result<()> {
         let chain = set.chain;
         let eliminated = |plan: Option<(Fronts, &Layout)>| {
-            Ok(Self::Eliminated(Box::new(Elimination::new(set, plan, watch)?)))
+            Result::<Self>::Ok(Self::Eliminated(Box::new(Elimination::new(set, plan, watch)?)))
         };
         let plan = |layout: &Layout, moves: &Sparse| Elimination::plan(set, layout, moves, watch);
         let on_copy = |layout: Layout, moves: Sparse| {

@@ -12,7 +12,7 @@ use crate::finite::storage::{Sparse, StoredMatrix};
 use crate::finite::weights::Weights;
 use crate::linalg::vector::{add_scaled, normalise, scale};
 use crate::linalg::{gth, scalar::Scalar, wide::Wide};
-use crate::memory;
+use crate::support::memory;
 
 const WATCHED: &str = "the list of states to watch";
 

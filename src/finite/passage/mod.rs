@@ -24,7 +24,7 @@ use super::solver::Watch;
 use super::weights::{Subchain, Weights};
 use crate::error::Result;
 use crate::linalg::{scalar::Scalar, wide::Wide};
-use crate::memory;
+use crate::support::memory;
 
 /// The relative error that an iteration must prove.
 const TOLERANCE: f64 = 1e-11;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::finite::classes::Classes;
 use crate::finite::solver::{Shape, Watch};
 use crate::finite::weights::{Part, Subchain, Weights};
-use crate::memory;
+use crate::support::memory;
 
 /// The nodes in an order in which each class moves only within itself and to earlier nodes.
 pub(super) struct Order<'a> {

@@ -11,7 +11,7 @@ use crate::finite::probabilities::Guarantee;
 use crate::finite::weights::Weights;
 use crate::linalg::pairs::{Prizes, Watched};
 use crate::linalg::{scalar::Scalar, wide::Wide};
-use crate::memory;
+use crate::support::memory;
 
 /// While no time is longer, underflow cannot have harmed any.
 const SAFE_TIME: f64 = 1e140;

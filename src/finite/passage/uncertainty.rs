@@ -48,7 +48,8 @@ impl Uncertainty {
 
     /// The `values` as the caller gets them.
     pub(super) fn of(self, values: &[Wide]) -> Guaranteed<Vec<f64>> {
-        let values = crate::memory::collected(values.iter().map(|value| value.saturated()));
+        let values =
+            crate::support::memory::collected(values.iter().map(|value| value.saturated()));
         let guarantee = self.guarantee(&values);
         Guaranteed::new(values, guarantee)
     }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::finite::storage::Sparse;
 use crate::finite::weights::Subchain;
-use crate::memory;
+use crate::support::memory;
 
 const UNSEEN: u32 = u32::MAX;
 

@@ -11,7 +11,7 @@ mod shape;
 mod watch;
 
 pub(super) use self::layout::Layout;
-pub use self::settings::{Method, Progress, Solution, Solver, Stop};
+pub use self::settings::{Method, Progress, Solution, Solver};
 pub(super) use self::shape::{Shape, allow_copy};
 use self::shape::{is_narrow, must_stay_unstored};
 pub(super) use self::watch::Watch;
@@ -22,7 +22,8 @@ use super::storage::Sparse;
 use super::weights::Subchain;
 use crate::error::{Error, Result};
 use crate::linalg::vector::normalise;
-use crate::memory;
+use crate::support::memory;
+use crate::support::monitor::Stop;
 
 /// A dense chain of this many states is eliminated in a few milliseconds.
 const CHEAP_DENSE: usize = 1000;

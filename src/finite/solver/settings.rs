@@ -137,18 +137,3 @@ pub struct Progress {
     /// The latest proved bound on the L1 error, which is 2 until there is one.
     pub bound: f64,
 }
-
-/// Why a solver gave up: see [`Error::Unsolved`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Stop {
-    /// The iteration made no more headway, and elimination did not fit or was ruled out.
-    #[error("the iteration stalled and elimination was ruled out or too large")]
-    Stalled,
-    /// The time limit passed.
-    #[error("the time limit passed")]
-    TimeLimit,
-    /// The progress callback said so.
-    #[error("it was cancelled")]
-    Cancelled,
-}

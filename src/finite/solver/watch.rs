@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 use std::time::Instant;
 
-use super::settings::{Method, Progress, Solver, Stop};
+use super::settings::{Method, Progress, Solver};
 use crate::error::{Error, Result};
-use crate::memory;
+use crate::support::memory;
+use crate::support::monitor::Stop;
 
 pub(in crate::finite) struct Watch<'a> {
     pub solver: &'a Solver<'a>,

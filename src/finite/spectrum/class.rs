@@ -16,7 +16,7 @@ use crate::finite::{Guarantee, MarkovChain, TransitionMatrix};
 use crate::linalg::arnoldi::{MOST_WORK, Search};
 use crate::linalg::eigen::{Eigenvalue, eigenvalues};
 use crate::linalg::{scalar::Scalar, wide::Wide};
-use crate::memory;
+use crate::support::memory;
 
 /// Up to this many states, all eigenvalues cost no more than a few.
 const SMALL: usize = 200;

@@ -5,7 +5,7 @@ use crate::finite::evolve::MOST_SQUARED;
 use crate::finite::weights::Weights;
 use crate::finite::{MarkovChain, Probabilities, Solver, StateDistribution, TransitionMatrix};
 use crate::linalg::powers::{chances_times, rescale_rows, times};
-use crate::memory;
+use crate::support::memory;
 
 /// A probability that cannot matter in 2⁶⁴ steps, and whose square is not subnormal.
 const NEGLIGIBLE: f64 = 1e-150;

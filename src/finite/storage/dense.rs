@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::error::{Error, Place, Result};
 use crate::finite::check;
 use crate::linalg::vector::{pairwise_sum, sum, vectorised};
-use crate::memory;
+use crate::support::memory;
 
 /// Entries below which a pass over a matrix is not worth a second thread.
 pub(crate) const WORTH_THREADS: usize = 1 << 18;

@@ -102,7 +102,7 @@ impl StoredMatrix {
     /// Takes rows that are known to sum to about one. The last of them are hubs.
     pub(super) fn with_hubs(sparse: Sparse, hubs: usize) -> Self {
         let total = |from| pairwise_sum(&sparse.weights[sparse.span(from)]);
-        let totals = crate::memory::collected((0..sparse.rows()).map(total));
+        let totals = crate::support::memory::collected((0..sparse.rows()).map(total));
         Self { positive: sparse.targets.len(), entries: Entries::Sparse(sparse), totals, hubs }
     }
 

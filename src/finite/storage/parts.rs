@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::finite::{MarkovChain, TransitionMatrix, weights::Weights};
-use crate::memory;
+use crate::support::memory;
 
 impl<M: TransitionMatrix> MarkovChain<M> {
     pub(crate) fn is_stored_densely(&self) -> bool {
@@ -47,12 +47,12 @@ mod serial {
     use crate::error::{Error, Place};
     use crate::finite::storage::{Entries, SAFE_TOTALS, Sparse, StoredMatrix};
     use crate::finite::{Guarantee, Probabilities, StateDistribution, check};
-    use crate::io::Version;
+    use crate::format::Version;
 
     #[derive(Serialize, Deserialize)]
     #[serde(rename = "MarkovChain", deny_unknown_fields)]
     struct Chain {
-        version: Version,
+        version: Version<1>,
         states: usize,
         dense: bool,
         /// For each state and then each hub. A sum's last bit depends on how it was added up.
@@ -125,7 +125,7 @@ mod serial {
     #[derive(Serialize, Deserialize)]
     #[serde(rename = "Probabilities", deny_unknown_fields)]
     struct Distribution {
-        version: Version,
+        version: Version<1>,
         values: Vec<f64>,
         #[serde(with = "Accuracy")]
         guarantee: Guarantee,

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::finite::check;
-use crate::memory::{self, prefetch};
+use crate::support::memory::{self, prefetch};
 
 /// Rows of positive weights. Within a row, targets are in no order and may repeat: every reader
 /// adds them up, so they are neither sorted nor rounded by merging.

@@ -7,7 +7,7 @@ use ndarray_npy::{WriteNpyError, WriteNpyExt};
 
 use crate::draws::Draws;
 use crate::error::Result;
-use crate::io::replace;
+use crate::support::atomic_file::replace;
 
 impl Draws {
     /// Writes the numbers as a NumPy array of `float64`, by chain, draw and parameter. The format has

@@ -47,7 +47,7 @@ fn stream(path: &Path) -> Option<Transitions> {
     let length =
         path.metadata().ok().map(|file| file.len()).filter(|&length| length > HEAD as u64)?;
     // The shortest lines take 6 bytes for the 16 of an entry.
-    crate::memory::check("", length as f64 * 16.0 / 6.0).ok()?;
+    crate::support::memory::check("", length as f64 * 16.0 / 6.0).ok()?;
     let (mut file, mut head) = (File::open(path).ok()?, vec![0; HEAD]);
     file.read_exact(&mut head).ok()?;
     let (lines, rest) = head.split_at(head.iter().rposition(|&byte| rows::is_line_end(byte))?);

@@ -11,7 +11,7 @@ use crate::io::Transitions;
 use crate::io::flaw::line_ends;
 use crate::io::number::plain_weight;
 use crate::io::transitions::Entries;
-use crate::memory;
+use crate::support::memory;
 
 /// The bytes that a thread takes at a time, few enough to stay in its cache.
 const PIECE: usize = 1 << 18;

@@ -15,7 +15,7 @@ use super::number::{Exact, Spellings};
 use super::transitions::{BY_ROWS, Claim};
 use super::{Rescaling, Transitions, disk, label, market};
 use crate::error::Result;
-use crate::memory;
+use crate::support::memory;
 
 /// Reads a square table as a spreadsheet saves it, as the [module](super) describes. The states are
 /// in the order of the rows. Time and memory are linear in the file.

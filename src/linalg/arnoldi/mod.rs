@@ -9,7 +9,7 @@ use ndarray::ArrayView2;
 
 use self::process::Process;
 use super::eigen::{Eigenvalue, compare, eigenvalues};
-use crate::memory;
+use crate::support::memory;
 
 /// Work that takes about a minute.
 pub(crate) const MOST_WORK: f64 = 1e11;

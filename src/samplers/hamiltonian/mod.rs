@@ -20,7 +20,7 @@ use super::adapt::{GeometryTuner, Outcome, Slope};
 use super::report::{check_coordinates, common_dimension};
 use super::{ChainRng, Report, Tuning, Warmup, spread};
 use crate::error::{Error, Result};
-use crate::memory;
+use crate::support::memory;
 use crate::target::GradientDensity;
 
 /// For each coordinate of a large chain: a window of 100 points and gradients, and two copies.

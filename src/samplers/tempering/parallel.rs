@@ -8,10 +8,10 @@ use super::prior::Prior;
 use super::reach::Reach;
 use super::replicas::{Record, Replicas};
 use crate::error::{Error, Result};
-use crate::memory;
 use crate::samplers::report::{check_coordinates, common_dimension};
 use crate::samplers::spread::scatter;
 use crate::samplers::{ChainRng, Report, Sampler, Tuning, Warmup};
+use crate::support::memory;
 use crate::target::TargetDensity;
 
 /// The steps at the target alone, to reach its mass. The later half of them measure its width.

@@ -8,8 +8,8 @@ use super::island::Island;
 use super::population::{self, Population};
 use super::prior::Prior;
 use crate::error::{Error, Result};
-use crate::memory;
 use crate::samplers::ChainRng;
+use crate::support::memory;
 use crate::target::TargetDensity;
 
 const ISLANDS: usize = 32;

@@ -10,7 +10,7 @@ use crate::draws::{Tally, matching};
 use crate::error::{Error, Result};
 use crate::io::flaw::{FileFlaw, shown};
 use crate::io::label::is_missing;
-use crate::memory;
+use crate::support::memory;
 
 /// What to do about files from a run that has not finished.
 pub(super) const IF_UNFINISHED: &str = "`CsvReader::partial` reads what an unfinished run has";

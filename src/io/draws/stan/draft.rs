@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::io::disk::Destination;
+use crate::support::atomic_file::Destination;
 
 /// How many unfinished files may lie beside one destination.
 const MOST_DRAFTS: usize = 1000;

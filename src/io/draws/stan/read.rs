@@ -12,7 +12,7 @@ use crate::draws::Draws;
 use crate::error::{Error, Result};
 use crate::io::disk::in_file;
 use crate::io::flaw::{FileFlaw, shown};
-use crate::memory;
+use crate::support::memory;
 
 /// Reads Stan CSV with choices that [`Draws::read_csv`] does not offer.
 ///

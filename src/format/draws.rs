@@ -6,15 +6,15 @@ use std::collections::BTreeMap;
 use ndarray::{Array, ArrayView, Dimension};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{Draws, Tally};
+use crate::draws::{Draws, Tally};
 use crate::error::{Error, Result};
-use crate::io::Version;
+use crate::format::Version;
 
 /// Arrays are flat, with the last index changing fastest.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Draws")]
 pub(crate) struct DrawsParts<'a> {
-    version: Version,
+    version: Version<1>,
     names: Cow<'a, [String]>,
     /// One for each chain.
     tallies: Cow<'a, [Tally]>,

@@ -50,6 +50,29 @@ pub(crate) fn filled<T: Clone>(value: T, length: usize) -> Vec<T> {
     vector
 }
 
+/// As [`reserved`], for a size that the caller chose: one that the system refuses is an error.
+pub(crate) fn try_reserved<T>(what: &'static str, capacity: usize) -> Result<Vec<T>> {
+    let needed = capacity as f64 * size_of::<T>() as f64;
+    check(what, needed)?;
+    let mut vector = Vec::new();
+    vector.try_reserve_exact(capacity).map_err(|_| refusal(what, needed))?;
+    hints::prefer_large_pages(&mut vector);
+    Ok(vector)
+}
+
+/// As [`try_reserved`], filled with zeros, whose pages stay untouched until they are written.
+pub(crate) fn try_zeros(what: &'static str, length: usize) -> Result<Vec<f64>> {
+    let needed = 8.0 * length as f64;
+    check(what, needed)?;
+    let mut zeros = bytemuck::try_zeroed_vec(length).map_err(|()| refusal(what, needed))?;
+    hints::prefer_large_pages(&mut zeros);
+    Ok(zeros)
+}
+
+fn refusal(what: &'static str, needed: f64) -> Error {
+    Error::TooLarge { what, needed, limit: limit().min(needed), unit: "bytes" }
+}
+
 /// As `collect`, on large pages where that pays.
 #[inline]
 pub(crate) fn collected<T>(items: impl Iterator<Item = T>) -> Vec<T> {

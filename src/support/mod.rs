@@ -1,0 +1,6 @@
+//! Services that know nothing of chains: memory, files, the clock and printed tables.
+
+pub(crate) mod atomic_file;
+pub(crate) mod memory;
+pub(crate) mod monitor;
+pub(crate) mod table;
