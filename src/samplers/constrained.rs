@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{array, mem};
 
-use super::{Chain, ChainRng, Report, Sampler, Tuning, Warmup};
+use super::{Chain, ChainRng, Identity, Report, Sampler, Tuning, Warmup};
 use crate::error::{Error, Place, Result, describe};
 use crate::target::{Constraints, Unconstrained};
 
@@ -226,6 +226,31 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
         report: &mut Report,
     ) -> Result<()> {
         self.inside(state, report, |inner, report| self.sampler.spread(inner, rng, report))
+    }
+
+    fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        identity.option("constraints", Some(self.constraints.as_given()));
+        match self.constraints.check(point, identity.report.chain) {
+            Err(Error::InvalidValue { place: Place::Start { .. }, .. }) => {
+                return identity.screen(Ok(f64::NEG_INFINITY), point).map(drop);
+            }
+            checked => checked?,
+        }
+        let mut free = vec![0.0; self.constraints.free_length()];
+        self.constraints.release(point, &mut free);
+        let log_jacobian = self.constraints.confine(&free, &mut point.clone());
+        let (known, rng, start) =
+            (identity.log_densities.len(), identity.rng.clone(), free.clone());
+        self.sampler.identify(&mut free, identity).map_err(|error| self.translate_error(error))?;
+        if log_jacobian.is_finite() {
+            identity.log_densities[known..].iter_mut().for_each(|value| *value -= log_jacobian);
+        }
+        // A proposal in free coordinates depends on the transform, even if it is rejected.
+        identity.depends_on_build |= free != start || identity.rng != rng;
+        if free != start {
+            self.constraints.confine(&free, point);
+        }
+        Ok(())
     }
 
     fn describe(&self, state: &Self::State) -> Option<String> {

@@ -31,6 +31,13 @@ impl Identity {
         }
     }
 
+    /// Records a setting as `name=value`, if the caller has set it.
+    pub(crate) fn option(&mut self, name: &str, value: Option<impl Display>) {
+        if let Some(value) = value {
+            self.setting(format_args!("{name}={value}"));
+        }
+    }
+
     /// Records the log density at `point`, and returns it as [`Report::evaluate`] does. It is compared
     /// up to rounding.
     ///

@@ -4,9 +4,11 @@ use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
+use rand::Rng;
+
 use super::position::Position;
 use super::proposal::{Independent, Proposal, Symmetric, correction};
-use super::{ChainRng, Report, Sampler};
+use super::{ChainRng, Identity, Report, Sampler};
 use crate::error::Result;
 use crate::target::TargetDensity;
 
@@ -118,6 +120,24 @@ where
         report: &mut Report,
     ) -> Result<()> {
         state.move_to(point, report.evaluate_start(&self.target, point.borrow())?);
+        Ok(())
+    }
+
+    fn identify(&self, point: &mut X, identity: &mut Identity) -> Result<()> {
+        identity.setting("metropolis_hastings");
+        let here = identity.evaluate(&self.target, (*point).borrow())?;
+        let Some(rng) = identity.replay().filter(|_| here.is_finite()) else { return Ok(()) };
+        let mut proposal = point.clone();
+        let log_hastings = self.proposal.propose(&mut proposal, rng);
+        // Checkpoints store where a replay ends, so its accept rule must never change, as that of
+        // `step` may.
+        let uniform = (rng.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
+        let there = identity.evaluate(&self.target, proposal.borrow())?;
+        let log_hastings = correction(log_hastings, there, proposal.borrow(), &identity.report)?;
+        identity.log_densities.push(log_hastings);
+        if there - here + log_hastings > uniform.ln() {
+            *point = proposal;
+        }
         Ok(())
     }
 }

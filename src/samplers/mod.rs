@@ -25,6 +25,8 @@ mod sampler;
 mod slice;
 mod spread;
 pub mod tempering;
+#[cfg(test)]
+mod tests;
 mod weighted;
 
 pub use auto::{Auto, WithGradient, WithoutGradient};

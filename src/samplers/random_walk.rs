@@ -5,7 +5,7 @@ use std::fmt;
 use super::adapt::WalkTuner;
 use super::position::{Mover, Position};
 use super::report::{check_coordinates, common_dimension};
-use super::{Chain, ChainRng, Report, Sampler, Tuning, Warmup};
+use super::{Chain, ChainRng, Identity, Report, Sampler, Tuning, Warmup};
 use crate::error::{Error, Result};
 use crate::target::TargetDensity;
 
@@ -142,6 +142,12 @@ impl<T: TargetDensity<[f64]>> Sampler for RandomWalkMH<T> {
             Some(_) => Ok(()),
             None => walker.position.spread(&self.target, rng, report),
         }
+    }
+
+    fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        identity.setting("random_walk");
+        identity.option("step_size", self.step_size);
+        identity.evaluate(&self.target, point.as_slice()).map(drop)
     }
 
     fn describe(&self, Walker { tuner, .. }: &Walker) -> Option<String> {

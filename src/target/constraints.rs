@@ -4,6 +4,7 @@ mod bounds;
 mod density;
 mod piece;
 
+use std::fmt;
 use std::ops::Range;
 
 use self::bounds::{Bounds, last_stretch};
@@ -78,6 +79,24 @@ impl Constraints {
         let free = after(self.free_length(), piece.free_length(count));
         self.parts.push(Part { piece, natural, free });
         self
+    }
+
+    /// The text by which a checkpoint knows the constraints, which must never change.
+    pub(crate) fn as_given(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| {
+            self.parts.iter().try_for_each(|Part { piece, natural, .. }| {
+                let count = natural.len();
+                match piece {
+                    Piece::Each(Bounds { lower, upper, .. }) => {
+                        write!(f, ".interval({count}, {lower}, {upper})")
+                    }
+                    Piece::Ordered(bounds) => {
+                        write!(f, ".ordered_above({count}, {})", bounds.lower)
+                    }
+                    Piece::Simplex => write!(f, ".simplex({count})"),
+                }
+            })
+        })
     }
 
     pub(crate) fn natural_length(&self) -> usize {

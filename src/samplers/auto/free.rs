@@ -15,7 +15,7 @@ use super::Auto;
 use crate::error::Result;
 use crate::samplers::position::Mover;
 use crate::samplers::report::{check_coordinates, common_dimension};
-use crate::samplers::{Chain, ChainRng, Report, Sampler, Tuning, Warmup};
+use crate::samplers::{Chain, ChainRng, Identity, Report, Sampler, Tuning, Warmup};
 use crate::target::TargetDensity;
 
 /// Marks an [`Auto`] that needs no gradient.
@@ -99,6 +99,11 @@ impl<T: TargetDensity<[f64]>> Sampler for Auto<T, WithoutGradient> {
         chain.position.spread(&self.target, rng, report)?;
         chain.rewhiten();
         Ok(())
+    }
+
+    fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        identity.setting("auto");
+        identity.evaluate(&self.target, point.as_slice()).map(drop)
     }
 
     fn describe(&self, chain: &Explorer) -> Option<String> {

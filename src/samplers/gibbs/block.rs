@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::update::{Phase, Update};
 use crate::error::{Error, Result};
-use crate::samplers::{ChainRng, Report, Sampler, Tuning, Warmup};
+use crate::samplers::{ChainRng, Identity, Report, Sampler, Tuning, Warmup};
 use crate::target::{DensityError, GradientDensity, TargetDensity};
 
 /// A part of a point that can be overwritten: any value that is `Clone`, or a slice of such.
@@ -188,6 +188,14 @@ where
         stepped
     }
 
+    fn identify(&self, point: &mut X, identity: &mut Identity) -> Result<()> {
+        identity.setting("block");
+        let (part, given) = (&self.model.0, Arc::new(Mutex::new(point.clone())));
+        let mut value = B::to_owned(part(point));
+        self.sampler(&given).identify(&mut value, identity)?;
+        part(point).overwrite(value.borrow())
+    }
+
     fn pool(&self, chains: Vec<&mut Self::Memory>, warmup: Warmup) -> Result<Tuning> {
         let (samplers, states): (Vec<_>, _) = chains
             .into_iter()
@@ -232,6 +240,10 @@ impl<S: Sampler> Update<S::Point> for Whole<S> {
         }
         point.clone_from(self.0.point(state));
         Ok(())
+    }
+
+    fn identify(&self, point: &mut S::Point, identity: &mut Identity) -> Result<()> {
+        self.0.identify(point, identity)
     }
 
     fn pool(&self, mut states: Vec<&mut S::State>, warmup: Warmup) -> Result<Tuning> {

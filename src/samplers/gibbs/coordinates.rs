@@ -3,7 +3,7 @@
 use super::update::{Phase, Update};
 use crate::error::Result;
 use crate::samplers::slice::Slices;
-use crate::samplers::{ChainRng, Report, Sampler, Slice};
+use crate::samplers::{ChainRng, Identity, Report, Sampler, Slice};
 use crate::target::TargetDensity;
 
 /// The updates of [`Gibbs::new`](super::Gibbs::new): a slice sampler of each coordinate.
@@ -57,6 +57,10 @@ impl<T: TargetDensity<[f64]>> Update<Vec<f64>> for Coordinates<T> {
         }
         point[index] = slices.point[index];
         Ok(())
+    }
+
+    fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        self.0.identify(point, identity)
     }
 
     fn describe(&self, memory: &Memory) -> Vec<String> {

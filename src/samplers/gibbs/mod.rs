@@ -13,7 +13,7 @@ pub use self::block::Conditional;
 use self::block::{Block, Part, Whole};
 pub use self::coordinates::Coordinates;
 use self::update::{Exact, Phase, Update};
-use super::{ChainRng, Report, Sampler, Slice, Tuning, Warmup};
+use super::{ChainRng, Identity, Report, Sampler, Slice, Tuning, Warmup};
 use crate::error::{Error, Result};
 use crate::target::TargetDensity;
 
@@ -254,6 +254,14 @@ impl<X: Clone, U: Update<X>> Sampler for Gibbs<X, U> {
         report: &mut Report,
     ) -> Result<()> {
         self.updates.apply_all(Phase::Spreading, &mut state.0, &mut state.1, rng, report)
+    }
+
+    fn identify(&self, point: &mut X, identity: &mut Identity) -> Result<()> {
+        identity.setting("gibbs");
+        if self.random_scan {
+            identity.setting("random_scan");
+        }
+        self.updates.identify(point, identity)
     }
 
     fn describe(&self, (_, memory): &Self::State) -> Option<String> {

@@ -1,7 +1,7 @@
 //! A list of updates as a type, and the updates that draw exactly.
 
 use crate::error::Result;
-use crate::samplers::{ChainRng, Report, Tuning, Warmup};
+use crate::samplers::{ChainRng, Identity, Report, Tuning, Warmup};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
@@ -43,6 +43,9 @@ pub trait Update<X> {
     ) -> Result<()> {
         (0..self.count(memory)).try_for_each(|i| self.apply(i, phase, point, memory, rng, report))
     }
+
+    /// As [`Sampler::identify`](crate::samplers::Sampler::identify), for each update in turn.
+    fn identify(&self, point: &mut X, identity: &mut Identity) -> Result<()>;
 
     /// Drops whatever is cached about the target, which has changed.
     fn forget(&self, _: &mut Self::Memory) {}
@@ -99,6 +102,11 @@ impl<X, A: Update<X>, B: Update<X>> Update<X> for (A, B) {
         self.1.apply_all(phase, point, second, rng, report)
     }
 
+    fn identify(&self, point: &mut X, identity: &mut Identity) -> Result<()> {
+        self.0.identify(point, identity)?;
+        self.1.identify(point, identity)
+    }
+
     fn forget(&self, (first, second): &mut Self::Memory) {
         self.0.forget(first);
         self.1.forget(second);
@@ -118,6 +126,7 @@ impl<X, A: Update<X>, B: Update<X>> Update<X> for (A, B) {
 pub trait Draw<X> {
     fn count(&self) -> usize;
     fn draw(&self, point: &mut X, index: usize, rng: &mut ChainRng);
+    fn identify(&self, _: &mut Identity) {}
 }
 
 /// Marks a [`Draw`] as an update.
@@ -144,10 +153,22 @@ impl<X, D: Draw<X>> Update<X> for Exact<D> {
         point: &mut X,
         (): &mut (),
         rng: &mut ChainRng,
-        _: &mut Report,
+        report: &mut Report,
     ) -> Result<()> {
         if phase != Phase::Spreading {
+            report.check_interrupted()?;
             self.0.draw(point, index, rng);
+        }
+        Ok(())
+    }
+
+    fn identify(&self, point: &mut X, identity: &mut Identity) -> Result<()> {
+        self.0.identify(identity);
+        if let Some(rng) = &mut identity.rng {
+            for index in 0..self.0.count() {
+                identity.report.check_interrupted()?;
+                self.0.draw(point, index, rng);
+            }
         }
         Ok(())
     }
@@ -172,6 +193,10 @@ impl<X, F: Fn(&mut X, &mut ChainRng)> Draw<X> for (F,) {
     fn draw(&self, point: &mut X, _: usize, rng: &mut ChainRng) {
         self.0(point, rng);
     }
+
+    fn identify(&self, identity: &mut Identity) {
+        identity.setting("update");
+    }
 }
 
 /// So many numbered draws.
@@ -183,5 +208,9 @@ impl<X, F: Fn(&mut X, usize, &mut ChainRng)> Draw<X> for (usize, F) {
     #[inline]
     fn draw(&self, point: &mut X, index: usize, rng: &mut ChainRng) {
         self.1(point, index, rng);
+    }
+
+    fn identify(&self, identity: &mut Identity) {
+        identity.option("update_each", Some(self.0));
     }
 }

@@ -54,7 +54,7 @@ impl<T: GradientDensity> Hmc<T> {
 
     /// As [`Nuts::acceptance`](super::Nuts::acceptance).
     pub fn acceptance(mut self, acceptance: f64) -> Self {
-        self.settings.acceptance = acceptance;
+        self.settings.acceptance = Some(acceptance);
         self
     }
 }

@@ -18,7 +18,7 @@ pub(super) use self::sampler::hamiltonian_sampler;
 use self::tree::Tree;
 use super::adapt::{GeometryTuner, Outcome, Slope};
 use super::report::{check_coordinates, common_dimension};
-use super::{ChainRng, Report, Tuning, Warmup, spread};
+use super::{ChainRng, Identity, Report, Tuning, Warmup, spread};
 use crate::error::{Error, Result};
 use crate::support::memory;
 use crate::target::GradientDensity;
@@ -43,8 +43,8 @@ pub(super) enum Length {
 pub(super) struct Hamiltonian {
     length: Length,
     step_size: Option<f64>,
-    acceptance: f64,
-    max_depth: usize,
+    acceptance: Option<f64>,
+    max_depth: Option<usize>,
 }
 
 /// One chain of a Hamiltonian sampler.
@@ -71,11 +71,41 @@ impl Site {
 
 impl Hamiltonian {
     pub(super) fn new(length: Length) -> Self {
-        Self { length, step_size: None, acceptance: 0.8, max_depth: 10 }
+        Self { length, step_size: None, acceptance: None, max_depth: None }
+    }
+
+    fn acceptance(&self) -> f64 {
+        self.acceptance.unwrap_or(0.8)
+    }
+
+    fn max_depth(&self) -> usize {
+        self.max_depth.unwrap_or(10)
+    }
+
+    pub(super) fn identify(
+        &self,
+        target: &impl GradientDensity,
+        point: &[f64],
+        identity: &mut Identity,
+    ) -> Result<()> {
+        identity.setting(match self.length {
+            Length::NoUTurn => "nuts",
+            Length::Jittered | Length::Steps(_) => "hmc",
+            Length::Chosen => "auto_with_gradient",
+        });
+        if let Length::Steps(steps) = self.length {
+            identity.option("steps", Some(steps));
+        }
+        identity.option("step_size", self.step_size);
+        identity.option("acceptance", self.acceptance);
+        identity.option("max_depth", self.max_depth);
+        let evaluation = target.try_log_density_and_gradient(point, &mut vec![0.0; point.len()]);
+        identity.screen(evaluation, point).map(drop)
     }
 
     fn validate(&self) -> Result<()> {
-        let (size, depth, rate) = (self.step_size.unwrap_or(1.0), self.max_depth, self.acceptance);
+        let (size, depth, rate) =
+            (self.step_size.unwrap_or(1.0), self.max_depth(), self.acceptance());
         Error::check_positive("the step size", size)?;
         let usable = (1..=30).contains(&depth);
         Error::check_whole("the greatest tree depth", depth, usable, "from 1 to 30")?;
@@ -96,8 +126,8 @@ impl Hamiltonian {
         self.validate()?;
         check_coordinates(&point, report.chain)?;
         let site = Site::unevaluated(point);
-        let tuner = GeometryTuner::new(site.point.len(), self.step_size, self.acceptance);
-        let mut chain = Traveller { tree: Tree::new(&site, self.max_depth), site, tuner };
+        let tuner = GeometryTuner::new(site.point.len(), self.step_size, self.acceptance());
+        let mut chain = Traveller { tree: Tree::new(&site, self.max_depth()), site, tuner };
         Self::evaluate(target, &mut chain, report)?;
         Ok(chain)
     }
@@ -150,10 +180,10 @@ impl Hamiltonian {
         rng: &mut ChainRng,
         report: &mut Report,
     ) -> Result<()> {
-        let flight = self.fly(target, chain, self.max_depth, rng, report)?;
+        let flight = self.fly(target, chain, self.max_depth(), rng, report)?;
         let has_diverged = flight.halt == Some(Halt::Divergence);
         report.tally.divergences += u64::from(has_diverged);
-        report.tally.cut_short += u64::from(flight.depth == self.max_depth);
+        report.tally.cut_short += u64::from(flight.depth == self.max_depth());
         report.note("log_density", chain.site.log_density);
         report.note("energy", flight.energy);
         report.note("divergent", f64::from(has_diverged));
@@ -204,10 +234,10 @@ impl Hamiltonian {
         report: &mut Report,
     ) -> Result<()> {
         if self.step_size.is_some() {
-            return self.fly(target, chain, self.max_depth, rng, report).map(drop);
+            return self.fly(target, chain, self.max_depth(), rng, report).map(drop);
         }
         if !chain.tuner.is_approaching() {
-            let max_depth = self.max_depth.min(chain.tuner.max_depth());
+            let max_depth = self.max_depth().min(chain.tuner.max_depth());
             let flight = self.fly(target, chain, max_depth, rng, report)?;
             chain.tuner.observe(chain.site.slope(), flight.into());
             return Ok(());

@@ -66,13 +66,13 @@ impl<T: GradientDensity> Nuts<T> {
     /// Sets the mean chance of acceptance that the step is tuned for, between 0 and 1. Higher means
     /// shorter steps. The default is 0.8, and warm-up raises it as far as 0.95 if paths diverge.
     pub fn acceptance(mut self, acceptance: f64) -> Self {
-        self.settings.acceptance = acceptance;
+        self.settings.acceptance = Some(acceptance);
         self
     }
 
     /// Sets how often a path may double, from 1 to 30. The default is 10.
     pub fn max_depth(mut self, depth: usize) -> Self {
-        self.settings.max_depth = depth;
+        self.settings.max_depth = Some(depth);
         self
     }
 }

@@ -6,7 +6,7 @@ macro_rules! hamiltonian_sampler {
         const _: () = {
             use $crate::error::Result;
             use $crate::samplers::hamiltonian::{Hamiltonian, Traveller};
-            use $crate::samplers::{ChainRng, Report, Sampler, Tuning, Warmup};
+            use $crate::samplers::{ChainRng, Identity, Report, Sampler, Tuning, Warmup};
 
             impl<T: $crate::target::GradientDensity> Sampler for $sampler {
                 type Point = Vec<f64>;
@@ -65,6 +65,10 @@ macro_rules! hamiltonian_sampler {
                     report: &mut Report,
                 ) -> Result<()> {
                     self.$($settings).+.spread(&self.target, chain, rng, report)
+                }
+
+                fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+                    self.$($settings).+.identify(&self.target, point, identity)
                 }
 
                 fn describe(&self, chain: &Traveller) -> Option<String> {

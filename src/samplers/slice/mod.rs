@@ -9,7 +9,7 @@ pub(super) use self::chain::Slices;
 pub(super) use self::line::{along, search};
 use super::report::check_coordinates;
 use super::spread::scatter;
-use super::{ChainRng, Report, Sampler};
+use super::{ChainRng, Identity, Report, Sampler};
 use crate::error::{Error, Result};
 use crate::target::TargetDensity;
 
@@ -101,6 +101,11 @@ impl<T: TargetDensity<[f64]>> Sampler for Slice<T> {
         scatter(&mut slices.point, rng, |x| report.evaluate(&self.target, x))?;
         slices.log_density = report.evaluate_start(&self.target, slices.point.as_slice())?;
         Ok(())
+    }
+
+    fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        identity.setting("slice");
+        identity.evaluate(&self.target, point.as_slice()).map(drop)
     }
 
     fn describe(&self, slices: &Slices) -> Option<String> {

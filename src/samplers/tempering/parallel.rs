@@ -10,7 +10,7 @@ use super::replicas::{Record, Replicas};
 use crate::error::{Error, Result};
 use crate::samplers::report::{check_coordinates, common_dimension};
 use crate::samplers::spread::scatter;
-use crate::samplers::{ChainRng, Report, Sampler, Tuning, Warmup};
+use crate::samplers::{ChainRng, Identity, Report, Sampler, Tuning, Warmup};
 use crate::support::memory;
 use crate::target::TargetDensity;
 
@@ -65,14 +65,14 @@ impl<T: TargetDensity<[f64]>> ParallelTempering<T> {
     /// Tempers towards a normal around the mode that the chains start in, and 100 times as wide.
     /// Modes much further away than that are not found.
     pub fn new(target: T) -> Self {
-        Self { density: target, source: Reach(100.0) }
+        Self { density: target, source: Reach(None) }
     }
 
     /// Sets how many times as wide the normal is, from 1 to 1e30. The number of temperatures grows
     /// with its logarithm.
     #[must_use]
     pub fn reach(self, widths: f64) -> Self {
-        Self { source: Reach(widths), ..self }
+        Self { source: Reach(Some(widths)), ..self }
     }
 }
 
@@ -210,6 +210,11 @@ impl<T: TargetDensity<[f64]>, R: Source> Sampler for ParallelTempering<T, R> {
         scatter(&mut replica.point, rng, |x| Ok(at(x)?.target))?;
         replica.heights = at(&replica.point)?;
         Ok(())
+    }
+
+    fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        identity.setting("parallel_tempering");
+        self.source.identify(&self.density, point, identity)
     }
 
     fn describe(&self, chain: &Self::State) -> Option<String> {

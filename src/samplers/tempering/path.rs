@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Place, Result};
 
-use crate::samplers::{ChainRng, Report};
+use crate::samplers::{ChainRng, Identity, Report};
 use crate::target::{DensityError, TargetDensity};
 
 /// The log densities of the reference and the target at one point.
@@ -94,6 +94,13 @@ pub trait Source {
     fn cover(&self, _: &mut Self::Kept, _ranges: &[[f64; 2]]) -> bool {
         false
     }
+
+    fn identify(
+        &self,
+        density: &impl TargetDensity<[f64]>,
+        point: &[f64],
+        identity: &mut Identity,
+    ) -> Result<()>;
 
     fn describe(&self) -> String;
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::path::{Evaluation, Reference, Source};
 use crate::error::{Error, Result};
-use crate::samplers::ChainRng;
+use crate::samplers::{ChainRng, Identity};
 use crate::target::TargetDensity;
 
 /// A distribution over real vectors that can be drawn from and has a known density. Tempering and
@@ -73,6 +73,25 @@ impl<D: Fn(&mut [f64], &mut ChainRng), L: Fn(&[f64]) -> f64> Source for Prior<D,
 
     fn reference<'a>(&'a self, (): &'a ()) -> impl Reference + 'a {
         self
+    }
+
+    fn identify(
+        &self,
+        likelihood: &impl TargetDensity<[f64]>,
+        point: &[f64],
+        identity: &mut Identity,
+    ) -> Result<()> {
+        identity.setting("prior");
+        self.start(point.len(), likelihood.is_in_free_coordinates())?;
+        let (prior, posterior) = self.read(likelihood, point);
+        identity.screen(Ok(prior), point)?;
+        identity.screen(posterior, point)?;
+        if let Some(rng) = identity.replay() {
+            let mut drawn = point.to_vec();
+            self.fill(&mut drawn, rng);
+            identity.evaluate(&self.log_density, drawn.as_slice())?;
+        }
+        Ok(())
     }
 
     fn describe(&self) -> String {

@@ -2,12 +2,18 @@
 
 use super::path::{Evaluation, Reference, Source};
 use crate::error::{Error, Result};
-use crate::samplers::{ChainRng, normal};
+use crate::samplers::{ChainRng, Identity, normal};
 use crate::target::TargetDensity;
 
 /// Asks for a normal reference, this many times as wide as the mode that the chains start in.
 #[derive(Clone, Copy, Debug)]
-pub struct Reach(pub(super) f64);
+pub struct Reach(pub(super) Option<f64>);
+
+impl Reach {
+    fn widths(self) -> f64 {
+        self.0.unwrap_or(100.0)
+    }
+}
 
 /// One coordinate of that normal.
 #[derive(Clone, Copy, Debug)]
@@ -35,8 +41,9 @@ impl Source for Reach {
     type Kept = Vec<Axis>;
 
     fn start(&self, _: usize, _: bool) -> Result<Vec<Axis>> {
-        let usable = (1.0..=1e30).contains(&self.0);
-        Error::check_setting("the reach", self.0, usable, "from 1 to 1e30").map(|()| Vec::new())
+        let usable = (1.0..=1e30).contains(&self.widths());
+        Error::check_setting("the reach", self.widths(), usable, "from 1 to 1e30")
+            .map(|()| Vec::new())
     }
 
     fn reference<'a>(&'a self, axes: &'a Vec<Axis>) -> impl Reference + 'a {
@@ -47,7 +54,7 @@ impl Source for Reach {
         let around = |&[low, high]: &[f64; 2], sd: f64| Axis { mean: low.midpoint(high), sd };
         if axes.is_empty() {
             // A few dozen draws span about four standard deviations.
-            axes.extend(ranges.iter().map(|r| around(r, self.0 * (r[1] - r[0]) / 4.0)));
+            axes.extend(ranges.iter().map(|r| around(r, self.widths() * (r[1] - r[0]) / 4.0)));
             return true;
         }
         let mut changed = false;
@@ -59,7 +66,17 @@ impl Source for Reach {
         changed
     }
 
+    fn identify(
+        &self,
+        target: &impl TargetDensity<[f64]>,
+        point: &[f64],
+        identity: &mut Identity,
+    ) -> Result<()> {
+        identity.option("reach", self.0);
+        identity.evaluate(target, point).map(drop)
+    }
+
     fn describe(&self) -> String {
-        format!("a normal {} times as wide as the first mode", self.0)
+        format!("a normal {} times as wide as the first mode", self.widths())
     }
 }
