@@ -1,25 +1,37 @@
-//! Writes a file beside its destination, and renames it when it is complete.
+//! Files that are written beside their destination, and renamed when they are complete.
+//!
+//! A draft is synced before the rename and its folder after it, so that a crash or a power cut leaves
+//! the old file or the whole new one.
 
 use std::fs::{self, File, Permissions};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io;
+use std::io::{self, ErrorKind, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
-/// How the names of a file's drafts begin. Its own name could make them too long.
-fn draft_prefix(path: &Path) -> String {
-    format!(
-        ".ergodic-{:016x}-",
-        BuildHasherDefault::<DefaultHasher>::new().hash_one(path.file_name())
-    )
+/// How many names a draft tries. Chosen by hand.
+const MOST_DRAFTS: usize = 1000;
+
+/// Fills a hidden draft of `path`, and publishes it. After an error no draft is left.
+pub(crate) fn replace(path: &Path, fill: &dyn Fn(&mut File) -> io::Result<()>) -> Result<()> {
+    let replace = || {
+        // A pipe or a device has nothing to lose, and must stay what it is.
+        if is_special(path) {
+            return fill(&mut File::options().write(true).open(path)?);
+        }
+        let (draft, mut file) = Draft::open(path, hidden_name)?;
+        let filled = fill(&mut file).and_then(|()| file.sync_all());
+        drop(file);
+        filled.and_then(|()| draft.rename()).inspect_err(|_| draft.discard())
+    };
+    replace().map_err(Error::io(path))
 }
 
-/// Removes what processes that were killed while they wrote `path` have left, as far as it can.
+/// Removes what processes that were killed in [`replace`] have left, as far as it can.
 #[cfg(feature = "serde")]
 pub(crate) fn remove_drafts(path: &Path) {
-    let Ok(path) = fs::canonicalize(path) else { return };
-    let prefix = draft_prefix(&path);
+    let Ok(path) = fs::canonicalize(path).or_else(|_| std::path::absolute(path)) else { return };
+    let prefix = hidden_prefix(&path);
     let siblings =
         path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
     for draft in siblings.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix)) {
@@ -27,42 +39,134 @@ pub(crate) fn remove_drafts(path: &Path) {
     }
 }
 
-/// Where writing to `path` ends up.
-pub(crate) enum Destination {
-    /// A plain file, or none yet, with the permissions to keep.
-    File(PathBuf, Option<Permissions>),
-    /// A pipe or a device, which has nothing to lose and must stay what it is.
-    Special(File),
+/// A file that is to take the place of another.
+///
+/// It is open only while it is written, since there may be more drafts than a process has handles.
+#[derive(Debug)]
+pub(crate) struct Draft {
+    path: PathBuf,
+    destination: PathBuf,
+    /// The bytes that count. Any after them are from a write that failed.
+    pub length: u64,
 }
 
-impl Destination {
-    /// Opens what is there, since renaming would replace even a file that may not be written.
-    pub fn of(path: &Path) -> io::Result<Self> {
-        Ok(match File::options().write(true).open(path) {
-            Ok(old) if !old.metadata()?.is_file() => Self::Special(old),
-            Ok(old) => Self::File(fs::canonicalize(path)?, Some(old.metadata()?.permissions())),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Self::File(std::path::absolute(path)?, None)
+#[cfg_attr(not(feature = "csv"), allow(dead_code))]
+impl Draft {
+    /// Makes an empty `NAME.part`, or `NAME.part2` and so on if an earlier run left one.
+    pub fn create(destination: &Path) -> Result<Self> {
+        Ok(Self::open(destination, visible_name).map_err(Error::io(destination))?.0)
+    }
+
+    /// Checks that a file with a name like this can be made in its folder. It leaves nothing behind.
+    pub fn check_folder(destination: &Path) -> io::Result<()> {
+        // This fails for a name that is too long.
+        visible_name(destination, 1).try_exists()?;
+        let trial = hidden_name(destination, 1);
+        File::create_new(&trial)?;
+        fs::remove_file(trial)
+    }
+
+    /// Makes an empty draft under the first free `name`, with the permissions of its destination.
+    fn open(destination: &Path, name: fn(&Path, usize) -> PathBuf) -> io::Result<(Self, File)> {
+        let (destination, permissions) = resolve(destination)?;
+        for attempt in 1..=MOST_DRAFTS {
+            let path = name(&destination, attempt);
+            let file = match File::create_new(&path) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,
+                file => file?,
+            };
+            let draft = Self { path, destination, length: 0 };
+            if let Some(permissions) = permissions {
+                file.set_permissions(permissions).inspect_err(|_| draft.discard())?;
             }
-            Err(error) => return Err(error),
-        })
+            return Ok((draft, file));
+        }
+        Err(io::Error::other(format!("{MOST_DRAFTS} unfinished copies lie beside it; remove some")))
+    }
+
+    /// Lets `write` go on from the bytes that count, and returns the new length.
+    pub fn extend(&self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<u64> {
+        let extended = File::options().write(true).open(&self.path).and_then(|mut file| {
+            file.set_len(self.length)?;
+            file.seek(SeekFrom::End(0))?;
+            write(&mut file)?;
+            Ok(file.metadata()?.len())
+        });
+        extended.map_err(Error::io(&self.path))
+    }
+
+    /// Lets `write` make the last changes, and syncs the file.
+    pub fn seal(&self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+        self.extend(|file| write(file).and_then(|()| file.sync_all())).map(drop)
+    }
+
+    /// Puts a [sealed](Self::seal) draft in the place of its destination.
+    pub fn publish(&self) -> Result<()> {
+        self.rename().map_err(Error::io(&self.destination))
+    }
+
+    fn rename(&self) -> io::Result<()> {
+        fs::rename(&self.path, &self.destination)?;
+        // Windows and some network file systems cannot sync a folder, and each has its own error.
+        _ = File::open(self.destination.with_file_name(".")).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+
+    pub fn discard(&self) {
+        _ = fs::remove_file(&self.path);
     }
 }
 
-/// Fills a new file beside `path`, and renames it.
-pub(crate) fn replace(path: &Path, fill: &dyn Fn(&mut File) -> io::Result<()>) -> Result<()> {
-    let failed = Error::io(path);
-    let (path, permissions) = match Destination::of(path).map_err(&failed)? {
-        Destination::File(path, permissions) => (path, permissions),
-        Destination::Special(mut file) => return fill(&mut file).map_err(failed),
-    };
-    let draft =
-        path.with_file_name(format!("{}{:016x}.part", draft_prefix(&path), rand::random::<u64>()));
-    let mut file = File::create_new(&draft).map_err(&failed)?;
-    let filled = (permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions)))
-        .and_then(|()| fill(&mut file))
-        .and_then(|()| file.sync_all());
-    drop(file);
-    let renamed = filled.and_then(|()| fs::rename(&draft, path));
-    renamed.inspect_err(|_| _ = fs::remove_file(&draft)).map_err(failed)
+fn is_special(path: &Path) -> bool {
+    path.exists() && !path.is_file()
+}
+
+/// Where writing to `path` ends up, and the permissions of any file that is there.
+fn resolve(path: &Path) -> io::Result<(PathBuf, Option<Permissions>)> {
+    // Opening a pipe would wait for its reader.
+    if is_special(path) {
+        return Err(io::Error::other("this is not a plain file"));
+    }
+    // A rename would replace even a file that may not be written, so that is tried first.
+    match File::options().write(true).open(path) {
+        Ok(old) => Ok((fs::canonicalize(path)?, Some(old.metadata()?.permissions()))),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok((std::path::absolute(path)?, None)),
+        Err(error) => Err(error),
+    }
+}
+
+fn visible_name(destination: &Path, attempt: usize) -> PathBuf {
+    let number = if attempt == 1 { String::new() } else { attempt.to_string() };
+    destination.with_added_extension(format!("part{number}"))
+}
+
+fn hidden_name(destination: &Path, _attempt: usize) -> PathBuf {
+    let (prefix, unique) = (hidden_prefix(destination), rand::random::<u64>());
+    destination.with_file_name(format!("{prefix}{unique:016x}.part"))
+}
+
+/// The file's own name could make a draft's too long, so its FNV-1a hash stands for it. That is the
+/// same in every build, so one build can clear up after another.
+fn hidden_prefix(destination: &Path) -> String {
+    let name = destination.file_name().unwrap_or_default().as_encoded_bytes();
+    let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    format!(".ergodic-{:016x}-", name.iter().fold(0xcbf2_9ce4_8422_2325, mix))
+}
+
+#[cfg(all(test, feature = "serde"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_hidden_drafts_of_one_file_are_removed() -> io::Result<()> {
+        let folder = tempfile::tempdir()?;
+        // The hashes of "a" and "b".
+        let names =
+            [".ergodic-af63dc4c8601ec8c-0.part", ".ergodic-af63df4c8601f1a5-0.part", "a.part"];
+        let drafts = names.map(|name| folder.path().join(name));
+        drafts.iter().try_for_each(|draft| fs::write(draft, ""))?;
+        remove_drafts(&folder.path().join("a"));
+        assert_eq!(drafts.map(|draft| draft.exists()), [false, true, true]);
+        Ok(())
+    }
 }

@@ -429,9 +429,27 @@ lp__,treedepth__,divergent__,energy__,mu,m.1.2
         let parts = old.iter().map(|path| path.with_extension("csv.part"));
         assert_eq!(CsvReader::new().partial().read(parts).unwrap().view(), twice);
 
-        for bad in [folder.path().to_owned(), folder.path().join("missing/run.csv")] {
-            assert!(matches!(CsvWriter::create(bad), Err(Error::Io { .. })));
-        }
         assert!(matches!(CsvWriter::create(&path).unwrap().finish(), Err(Error::Empty { .. })));
+    }
+
+    #[test]
+    fn a_bad_path_is_refused_before_the_first_block() {
+        let folder = tempdir().unwrap();
+        fs::write(folder.path().join("file"), "").unwrap();
+        for bad in ["", "missing/run.csv", "file/run.csv", &"long".repeat(100)] {
+            let writer = CsvWriter::create(folder.path().join(bad));
+            assert!(matches!(writer, Err(Error::Io { path: Some(_), .. })), "{bad}");
+        }
+        drop(CsvWriter::create(folder.path().join("run.csv")).unwrap());
+        assert_eq!(listing(folder.path()), ["file"]);
+
+        // The superuser may write anywhere, so the writer has to agree with a plain write.
+        let usual = fs::metadata(&folder).unwrap().permissions();
+        let mut locked = usual.clone();
+        locked.set_readonly(true);
+        fs::set_permissions(&folder, locked).unwrap();
+        let path = folder.path().join("run.csv");
+        assert_eq!(CsvWriter::create(&path).is_ok(), fs::write(&path, "").is_ok());
+        fs::set_permissions(&folder, usual).unwrap();
     }
 }

@@ -2,7 +2,6 @@
 
 mod chain;
 mod columns;
-mod draft;
 mod lines;
 mod read;
 mod settings;

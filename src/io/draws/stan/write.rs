@@ -1,15 +1,15 @@
 //! Writes draws as Stan's CSV, at once or block by block.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::draft::Draft;
 use super::{columns, settings};
 use crate::draws::{Draws, Tally};
 use crate::error::{Error, Result};
+use crate::support::atomic_file::Draft;
 
 /// Writes Stan CSV block by block, so that a run need not fit in memory.
 ///
@@ -76,18 +76,17 @@ impl CsvWriter {
     ///
     /// # Errors
     ///
-    /// [`Error::Io`] if `path` is a folder, or is in one that does not exist.
+    /// [`Error::Io`] if `path` is a folder, or is in one that does not exist or may not be written.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let failed = Error::io(path);
         if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(failed(io::Error::other("this is a folder; name a file in it")));
         }
-        // A mistake should show now, and not after a long warm-up.
-        let absolute = std::path::absolute(path).map_err(&failed)?;
-        fs::metadata(absolute.with_file_name(".")).map_err(&failed)?;
         let is_csv = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
         let stem = if is_csv { path.with_extension("") } else { path.to_owned() };
+        // A mistake should show now, and not after a long warm-up.
+        Draft::check_folder(&path_of(&stem, 0)).map_err(failed)?;
         Ok(Self { stem, layout: None, drafts: Vec::new(), rows: 0, tallies: Vec::new() })
     }
 
@@ -140,10 +139,9 @@ impl CsvWriter {
         let layout = layout.ok_or(Error::Empty { what: "the list of draws to write" })?;
         let steps = Some(self.rows.saturating_mul(layout.thin));
         for (draft, tally) in self.drafts.iter().zip(&self.tallies) {
-            draft.extend(|file| {
+            draft.seal(|file| {
                 file.rewind()?;
-                file.write_all(settings::first_lines(steps, tally).as_bytes())?;
-                file.sync_all()
+                file.write_all(settings::first_lines(steps, tally).as_bytes())
             })?;
         }
         Ok(())
