@@ -3,7 +3,6 @@
 /// What one chain, or one batch of independent draws, has spent and met.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Tally {
     /// How often the target was evaluated, warm-up included.
     pub evaluations: u64,
@@ -28,12 +27,6 @@ impl Tally {
     /// The share of proposals that were accepted, or `None` if there were none.
     pub fn acceptance(&self) -> Option<f64> {
         (self.proposals > 0).then(|| self.accepted as f64 / self.proposals as f64)
-    }
-
-    /// Clears the counts that leave warm-up out.
-    pub(crate) fn end_warmup(&mut self) {
-        (self.proposals, self.accepted, self.divergences, self.cut_short) = (0, 0, 0, 0);
-        self.at_edge = 0;
     }
 }
 

@@ -356,13 +356,13 @@ pub enum Error {
     },
 
     /// A run has draws that its checkpoint could not take.
-    #[error("the checkpoint could not be saved ({source}); `into_draws()` gives the draws so far")]
+    #[error("the checkpoint could not be saved ({source}){}", if draws.is_some() { "; `into_draws()` gives the draws so far" } else { "" })]
     #[non_exhaustive]
     NotSaved {
         /// Why not.
         source: Box<Error>,
-        /// The draws that every chain had reached.
-        draws: Box<Draws>,
+        /// The draws that every chain had reached, if there are any.
+        draws: Option<Box<Draws>>,
     },
 
     /// Things that must belong to one run do not.
@@ -574,14 +574,19 @@ impl Error {
     }
 
     /// The draws that a run had made before this error, if it holds any.
-    pub fn into_draws(self) -> Option<Draws> {
+    pub fn into_draws(mut self) -> Option<Draws> {
         match self {
-            Self::BudgetSpent { draws, .. }
-            | Self::Biased { draws, .. }
-            | Self::NotSaved { draws, .. } => Some(*draws),
-            Self::Interrupted { draws, .. } | Self::DensityFailed { draws, .. } => {
-                draws.map(|draws| *draws)
-            }
+            Self::BudgetSpent { draws, .. } | Self::Biased { draws, .. } => Some(*draws),
+            _ => self.room_for_draws()?.take().map(|draws| *draws),
+        }
+    }
+
+    /// Where an error that can end a run midway holds the draws so far.
+    pub(crate) fn room_for_draws(&mut self) -> Option<&mut Option<Box<Draws>>> {
+        match self {
+            Self::Interrupted { draws, .. }
+            | Self::DensityFailed { draws, .. }
+            | Self::NotSaved { draws, .. } => Some(draws),
             _ => None,
         }
     }

@@ -1,4 +1,4 @@
-//! The stored form of draws, which is checked on reading.
+//! The serde records of draws and of their counts, which are checked on reading.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -13,7 +13,7 @@ use crate::format::Version;
 /// Arrays are flat, with the last index changing fastest.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Draws")]
-pub(crate) struct DrawsParts<'a> {
+pub(super) struct DrawsRecord<'a> {
     version: Version<1>,
     names: Cow<'a, [String]>,
     /// One for each chain.
@@ -44,7 +44,7 @@ fn shaped<D: Dimension>(
         .ok_or(Error::LengthMismatch { what, expected, found })
 }
 
-impl<'a> From<&'a Draws> for DrawsParts<'a> {
+impl<'a> From<&'a Draws> for DrawsRecord<'a> {
     fn from(of: &'a Draws) -> Self {
         let Draws { first_chain, seed, warmup, thin, .. } = *of;
         Self {
@@ -67,26 +67,21 @@ impl<'a> From<&'a Draws> for DrawsParts<'a> {
     }
 }
 
-impl DrawsParts<'_> {
+impl DrawsRecord<'_> {
     /// The draws, which may be none.
     pub fn into_draws(self) -> Result<Draws> {
         let Self { draws, first_chain, description, seed, warmup, thin, .. } = self;
         let (names, tallies) = (self.names.into_owned(), self.tallies.into_owned());
-        Error::check_count("the thinning", thin)?;
-        let values = shaped(
-            "the list of values",
-            ndarray::Ix3(tallies.len(), draws, names.len()),
-            self.values,
-        )?;
-        let values = if values.is_empty() { values } else { Draws::from_array(values)?.values };
+        let shape = ndarray::Ix3(tallies.len(), draws, names.len());
+        let values = shaped("the list of values", shape, self.values)?;
         let statistic = |(name, values)| {
             Ok((name, shaped("a statistic", ndarray::Ix2(tallies.len(), draws), values)?))
         };
         let statistics = self.statistics.into_iter().map(statistic).collect::<Result<_>>()?;
-        Error::check_names(&names, names.len())?;
-        Ok(Draws {
+        let names = names.into();
+        checked(Draws {
             values,
-            names: names.into(),
+            names,
             tallies,
             statistics,
             first_chain,
@@ -98,20 +93,57 @@ impl DrawsParts<'_> {
     }
 }
 
+/// Checks draws that have been read, and may be none.
+pub(super) fn checked(mut draws: Draws) -> Result<Draws> {
+    Error::check_count("the thinning", draws.thin)?;
+    Error::check_names(&draws.names, draws.names.len())?;
+    if !draws.values.is_empty() {
+        draws.values = Draws::from_array(draws.values)?.values;
+    }
+    Ok(draws)
+}
+
 impl Serialize for Draws {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        DrawsParts::from(self).serialize(serializer)
+        DrawsRecord::from(self).serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Draws {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let draws =
-            DrawsParts::deserialize(deserializer)?.into_draws().map_err(de::Error::custom)?;
+            DrawsRecord::deserialize(deserializer)?.into_draws().map_err(de::Error::custom)?;
         if draws.values.is_empty() {
             Err(de::Error::custom(Error::Empty { what: "the array of draws" }))
         } else {
             Ok(draws)
         }
+    }
+}
+
+/// This record has no version, and is part of version 1 of draws. A count that [`Tally`] gains needs
+/// a new version of those, since a format that does not describe itself cannot skip a field.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Tally", rename = "Tally")]
+struct TallyRecord {
+    evaluations: u64,
+    proposals: u64,
+    accepted: u64,
+    divergences: u64,
+    cut_short: u64,
+    at_edge: u64,
+    nans: u64,
+    first_nan: Option<String>,
+}
+
+impl Serialize for Tally {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        TallyRecord::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Tally {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        TallyRecord::deserialize(deserializer)
     }
 }

@@ -2,11 +2,10 @@
 //! change to a type elsewhere changes what is stored. They need the feature `serde`.
 
 mod chains;
+pub(crate) mod checkpoint;
 mod draws;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
-
-pub(crate) use self::draws::DrawsParts;
 
 /// The first field of a record. It writes `N`, and reads no other number.
 pub(crate) struct Version<const N: u32>;

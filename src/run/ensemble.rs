@@ -3,22 +3,23 @@
 use std::ops::Range;
 
 use super::Starts;
+use super::progress::{Pulse, Tracker};
 use super::threads::on_threads;
-use super::watch::Watch;
 use crate::error::Result;
 use crate::samplers::{Chain, ChainRng, Report, Sampler, Tuning, Warmup};
+use crate::support::memory;
 
 /// What a run asks of its chains, whatever their sampler. All else about it is compiled only once.
 pub(super) trait Chains {
     /// Takes `steps` steps of warm-up.
-    fn tune(&mut self, steps: usize, watch: &Watch) -> Result<()>;
+    fn tune(&mut self, steps: usize, tracker: &Tracker) -> Result<()>;
 
     fn pool(&mut self, warmup: Warmup) -> Result<Tuning>;
 
     /// Drops all chains but those `kept`, and returns what warm-up chose.
     fn end_warmup(&mut self, kept: Range<usize>) -> Option<String>;
 
-    fn reports(&self) -> Vec<&Report>;
+    fn reports(&mut self) -> Vec<&mut Report>;
 }
 
 pub(super) struct Ensemble<'a, S: Sampler> {
@@ -31,36 +32,59 @@ impl<'a, S> Ensemble<'a, S>
 where
     S: Sampler<Point: Sync, State: Send> + Sync,
 {
-    /// If they `spread`, the sampler may move all chains but the first off their start.
+    /// Starts `count` chains, unless they cannot fit. A state is taken to need at least `least_bytes`.
     pub fn start(
         sampler: &'a S,
-        starts: &Starts<S::Point>,
-        streams: &[ChainRng],
-        threads: usize,
-        spread: bool,
+        (starts, count): (&Starts<S::Point>, usize),
+        (seed, threads): (u64, usize),
+        least_bytes: f64,
+        tracker: &Tracker,
     ) -> Result<Self> {
-        let (group, mut groups) = (streams.len().div_ceil(threads), Vec::new());
-        groups.resize_with(streams.len().div_ceil(group), Vec::new);
+        let start = |number: usize, rng: ChainRng| {
+            let mut report =
+                Report { chain: number, alarm: tracker.alarm.clone(), ..Report::default() };
+            let (point, mut rng) = (starts.of_chain(number).clone(), rng);
+            let state = sampler.start(point, &mut rng, &mut report)?;
+            Result::<_>::Ok(Chain { state, rng, report })
+        };
+        // The first chain tells what each will need. The list is held twice while it is joined.
+        let first = start(0, ChainRng::new(seed))?;
+        let each = first.report.reserved_bytes.max(least_bytes) + 2.0 * size_of_val(&first) as f64;
+        memory::check("running the chains", count as f64 * each)?;
+
+        let streams: Vec<_> = ChainRng::streams(seed).take(count).collect();
+        let (group, mut groups) = (count.div_ceil(threads), vec![vec![first]]);
+        groups.resize_with(count.div_ceil(group), Vec::new);
         // Each thread allocates its own chains, which keeps their buffers off the others' cache lines.
         on_threads(groups.iter_mut().enumerate(), |(index, started), _| {
-            for (number, rng) in streams.iter().enumerate().skip(index * group).take(group) {
-                let mut chain =
-                    Chain::start(sampler, starts.of_chain(number).clone(), rng.clone(), number)?;
-                if spread && number > 0 {
+            for number in (index * group).max(1)..count.min((index + 1) * group) {
+                let mut chain = start(number, streams[number].clone())?;
+                if starts.spread {
                     sampler.spread(&mut chain.state, &mut chain.rng, &mut chain.report)?;
                 }
                 started.push(chain);
             }
             Ok(())
         })?;
-        let mut chains = Vec::with_capacity(streams.len());
-        groups.iter_mut().for_each(|started| chains.append(started));
+        let mut chains = Vec::with_capacity(count);
+        groups.into_iter().for_each(|started| chains.extend(started));
         Ok(Self { sampler, chains, threads })
     }
 
-    /// How many neighbouring chains share a thread.
-    fn group(&self) -> usize {
-        self.chains.len().div_ceil(self.threads)
+    /// Does `work` on each thread's share of the chains, and of their `stores`.
+    fn share_out<Store: Send>(
+        &mut self,
+        stores: &mut [Store],
+        tracker: &Tracker,
+        work: impl Fn(&mut [Chain<S::State>], &mut [Store], Pulse<'_>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        self.chains.iter_mut().for_each(|chain| chain.report.alarm.clone_from(&tracker.alarm));
+        let group = self.chains.len().div_ceil(self.threads);
+        let groups = self.chains.chunks_mut(group).zip(stores.chunks_mut(group)).enumerate();
+        on_threads(groups, |(thread, (chains, stores)), halt| {
+            let pulse = tracker.pulse(thread, chains.len(), halt);
+            work(chains, stores, pulse)
+        })
     }
 
     /// Takes `draws` draws, `thin` steps apart, and hands each to `keep` with its chain's own store.
@@ -68,13 +92,11 @@ where
         &mut self,
         (draws, thin): (usize, usize),
         stores: &mut [Store],
-        watch: &Watch,
+        tracker: &Tracker,
         keep: impl Fn(&mut Store, &S::Point, &mut Report) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (sampler, group) = (self.sampler, self.group());
-        let groups = self.chains.chunks_mut(group).zip(stores.chunks_mut(group));
-        on_threads(groups, |(chains, stores), halt| {
-            let mut pulse = watch.pulse(chains.len(), halt);
+        let sampler = self.sampler;
+        self.share_out(stores, tracker, |chains, stores, mut pulse| {
             for _ in 0..draws {
                 for _ in 0..thin {
                     if !pulse.goes_on()? {
@@ -95,10 +117,9 @@ impl<S> Chains for Ensemble<'_, S>
 where
     S: Sampler<Point: Sync, State: Send> + Sync,
 {
-    fn tune(&mut self, steps: usize, watch: &Watch) -> Result<()> {
-        let (sampler, group) = (self.sampler, self.group());
-        on_threads(self.chains.chunks_mut(group), |chains, halt| {
-            let mut pulse = watch.pulse(chains.len(), halt);
+    fn tune(&mut self, steps: usize, tracker: &Tracker) -> Result<()> {
+        let sampler = self.sampler;
+        self.share_out(&mut vec![(); self.chains.len()], tracker, |chains, _, mut pulse| {
             for _ in 0..steps {
                 if !pulse.goes_on()? {
                     break;
@@ -119,14 +140,10 @@ where
     fn end_warmup(&mut self, kept: Range<usize>) -> Option<String> {
         let description = self.sampler.describe(&self.chains[0].state);
         self.chains.retain(|chain| kept.contains(&chain.report.chain));
-        for Chain { report, .. } in &mut self.chains {
-            report.tally.end_warmup();
-            report.statistics.clear();
-        }
         description
     }
 
-    fn reports(&self) -> Vec<&Report> {
-        self.chains.iter().map(|chain| &chain.report).collect()
+    fn reports(&mut self) -> Vec<&mut Report> {
+        self.chains.iter_mut().map(|chain| &mut chain.report).collect()
     }
 }

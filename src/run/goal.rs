@@ -40,8 +40,15 @@ impl Goal {
             .try_for_each(|(name, value)| Error::check_positive(name, value.unwrap_or(1.0)))
     }
 
-    /// `max_steps` bounds the steps of a chain after warm-up.
-    pub fn next(self, draws: &Draws, summary: &Summary, max_steps: usize) -> Next {
+    /// `max_steps` bounds the steps of a chain after warm-up. Unless twice the draws would fit in
+    /// memory, they are thinned instead.
+    pub fn next(
+        self,
+        draws: &Draws,
+        summary: &Summary,
+        max_steps: usize,
+        can_double: bool,
+    ) -> Next {
         let (chains, kept, _) = draws.values.dim();
         let (verdict, wanted) = if !summary.verdict().converged() {
             (summary.verdict().clone(), kept)
@@ -59,12 +66,14 @@ impl Goal {
             _ => false,
         };
         let more = wanted.min(max_steps.saturating_sub(kept * draws.thin) / draws.thin);
-        let is_redundant = summary.min_ess().is_none_or(|ess| 8.0 * ess < (chains * kept) as f64);
+        // Independent draws that fail the verdict need a longer run, but no more of them.
+        let is_redundant = !summary.verdict().converged()
+            || summary.min_ess().is_none_or(|ess| 8.0 * ess < (chains * kept) as f64);
         if verdict.flaws().iter().any(is_biased) {
             Next::Abandon(verdict)
         } else if more == 0 {
             Next::GiveUp(verdict)
-        } else if kept >= MOST_DRAWS && more >= 2 && is_redundant {
+        } else if more >= 2 && (!can_double || kept >= MOST_DRAWS && is_redundant) {
             Next::ThinAndExtend(more / 2)
         } else {
             Next::Extend(more)

@@ -6,18 +6,21 @@
 mod bar;
 #[cfg(feature = "serde")]
 mod checkpoint;
-mod course;
 mod ensemble;
 mod goal;
-mod keep;
+mod pace;
 mod prepared;
+mod progress;
 mod sample;
 mod settings;
 mod starts;
+mod state;
+mod storage;
 mod threads;
-mod watch;
 
 pub use prepared::{OpenRun, Prepared};
+pub use progress::{Progress, Stage};
 pub use settings::Run;
 pub use starts::Starts;
-pub use watch::{Progress, Stage};
+
+pub use crate::support::monitor::Stop;

@@ -1,30 +1,33 @@
 //! Chains that have been started, and the ways to run them.
 
 use std::fmt;
-
-use ndarray::Slice;
+use std::time::Duration;
 
 use super::Run;
-use super::course::{Course, Leg, check_moving};
-use super::keep::{self, Recorder, Writer};
-use super::watch::Stage;
+use super::progress::Tracker;
+use super::state::{RunState, check_moving};
+use super::storage::{Recorder, Writer};
 use crate::draws::{Draws, Moments, Running};
 use crate::error::{Error, Result};
 use crate::samplers::Sampler;
 
-/// About how many numbers a block of a stream holds.
-const BLOCK: usize = 1 << 20;
+/// A block of a stream ends at about this many numbers, which is 8 MB, or after about this long.
+const BLOCK_NUMBERS: usize = 1 << 20;
+const BLOCK_TIME: Duration = Duration::from_secs(2);
 
 /// Chains at their starts, from [`Run::prepare`]. Each method runs them, in its own way.
 #[must_use]
 pub struct Prepared<'a, S: Sampler> {
     pub(super) run: Run,
-    pub(super) course: Course,
+    pub(super) state: RunState,
     pub(super) recorder: Recorder<'a, S>,
-    /// A checksum of the starts.
+    /// The recorded numbers of each start, one after another.
     #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only checkpoints read it"))]
-    pub(super) starts: u64,
+    pub(super) starts: Vec<f64>,
 }
+
+/// Runs the chains until they have the draws that are wanted.
+pub(super) type Complete<'a, S> = Box<dyn FnMut(&mut Prepared<'a, S>) -> Result<()> + Send + 'a>;
 
 /// A finished run that still has its chains and their tuning, and so can go on.
 ///
@@ -42,6 +45,7 @@ pub struct Prepared<'a, S: Sampler> {
 #[must_use]
 pub struct OpenRun<'a, S: Sampler> {
     chains: Prepared<'a, S>,
+    complete: Complete<'a, S>,
     is_spent: bool,
 }
 
@@ -54,25 +58,43 @@ where
     /// # Errors
     ///
     /// As for [`Run::sample`].
-    pub fn sample_open(mut self) -> Result<OpenRun<'a, S>> {
-        self.course.check_size(&self.run)?;
-        complete(&self.run, &mut self.course, &mut self.recorder)?;
-        Ok(self.finished())
+    pub fn sample_open(self) -> Result<OpenRun<'a, S>> {
+        self.open(Box::new(|Self { run, state, recorder, .. }| complete(run, state, recorder)))
     }
 
-    pub(super) fn finished(self) -> OpenRun<'a, S> {
-        OpenRun { chains: self, is_spent: false }
+    pub(super) fn open(mut self, mut complete: Complete<'a, S>) -> Result<OpenRun<'a, S>> {
+        self.state.check_room(self.recorder.chains())?;
+        match complete(&mut self) {
+            Ok(()) => Ok(OpenRun { chains: self, complete, is_spent: false }),
+            Err(error) => Err(holding(error, || Some(self.state.storage.take()))),
+        }
     }
 
-    /// Hands the draws to `take` in blocks of about 8 MB, and keeps none. Joined, the blocks are what
-    /// [`Run::sample`] would return; the counts of each are for the run so far. If the run is
-    /// stopped, or its density fails, `take` first gets the draws that it had reached.
+    /// Hands the draws to `take` in blocks, every two seconds or 8 MB, and keeps none. Joined, the
+    /// blocks are what [`Run::sample`] would return; the counts of each are for the run so far. If the
+    /// run is stopped, or its density fails, `take` first gets the draws that it had reached.
+    ///
+    /// ```
+    /// use std::io::Write;
+    ///
+    /// use ergodic::prelude::*;
+    ///
+    /// let (sampler, mut file) = (Auto::new(|x: &[f64]| -0.5 * x[0] * x[0]), Vec::new());
+    /// Run::new().draws(100).prepare(&sampler, vec![0.0])?.stream(|block| {
+    ///     block.view().iter().try_for_each(|value| file.write_all(&value.to_le_bytes()))?;
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(file.len(), 4 * 100 * 8);
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
     /// If [`Run::draws`] is not set, any error of `take`, and as for [`Run::sample`].
     pub fn stream(mut self, mut take: impl FnMut(&Draws) -> Result<()>) -> Result<()> {
-        stream(&self.run, &mut self.course, &mut self.recorder, &mut take)
+        let length = self.run.set_length("stream")?;
+        let Self { run, state, recorder, .. } = &mut self;
+        stream(run, state, recorder, (length, Some(BLOCK_TIME)), &mut take)
     }
 
     /// Keeps only running moments, in memory that does not grow with the run.
@@ -80,9 +102,11 @@ where
     /// # Errors
     ///
     /// As for [`stream`](Self::stream).
-    pub fn moments(self) -> Result<Moments> {
-        let mut moments = Running::new(self.run.set_length("moments")?);
-        self.stream(|block| moments.add(block))?;
+    pub fn moments(mut self) -> Result<Moments> {
+        let length = self.run.set_length("moments")?;
+        let (Self { run, state, recorder, .. }, mut moments) = (&mut self, Running::new(length));
+        // Blocks of a set size keep the rounding the same in every run.
+        stream(run, state, recorder, (length, None), &mut |block| moments.add(block))?;
         Ok(moments.finish())
     }
 }
@@ -93,81 +117,83 @@ where
 {
     /// Takes `draws` more draws of each chain, with no new warm-up. The result is that of one longer
     /// run, bit for bit. A time limit starts afresh. Many short extensions cost no more than a long one,
-    /// since the draws keep up to half as much room again to grow in.
+    /// since the draws keep up to half as much room again to grow in. A run with a checkpoint goes on
+    /// saving to it.
     ///
     /// # Errors
     ///
-    /// As for [`Run::sample`]. The draws so far are still here after any error, but only a run whose
-    /// request was too large can go on.
+    /// As for [`Run::sample`]. The draws so far are still here after any error. The run can go on only
+    /// if the request was too large, or its checkpoint could not be used.
     pub fn extend(&mut self, draws: usize) -> Result<()> {
-        let Prepared { run, course, recorder, .. } = &mut self.chains;
-        if std::mem::replace(&mut self.is_spent, true) {
-            let reason = "an error has left its chains out of step".to_owned();
-            return Err(Error::Undetermined { what: "more draws of this run", reason });
+        if self.is_spent {
+            let reason = "an earlier error has left its chains out of step";
+            return Err(Error::Undetermined {
+                what: "more draws of this run",
+                reason: reason.to_owned(),
+            });
         }
-        let (chains, kept, width) = course.draws.values.dim();
-        let length = kept.saturating_add(draws);
-        keep::check_size(chains, length, width).inspect_err(|_| self.is_spent = false)?;
-        (run.draws, course.leg) = (Some(length), Leg::Draws(length));
-        complete(run, course, recorder).inspect_err(|error| {
-            if let Error::Interrupted { draws: Some(draws), .. }
-            | Error::DensityFailed { draws: Some(draws), .. } = error
-            {
-                course.draws = Draws::clone(draws);
-            }
-        })?;
-        self.is_spent = false;
-        Ok(())
+        let Prepared { run, state, .. } = &mut self.chains;
+        let length = state.storage.len().saturating_add(draws);
+        state.storage.reserve(length)?;
+        (run.draws, state.wanted, self.is_spent) = (Some(length), length, true);
+        let outcome = (self.complete)(&mut self.chains);
+        self.is_spent = !matches!(
+            outcome,
+            Ok(()) | Err(Error::NotSaved { .. } | Error::CheckpointInUse { .. })
+        );
+        outcome.map_err(|error| holding(error, || self.chains.state.storage.copy().ok()))
     }
 }
 
 impl<S: Sampler> OpenRun<'_, S> {
     /// The draws so far.
     pub fn draws(&self) -> &Draws {
-        &self.chains.course.draws
+        &self.chains.state.storage.draws
     }
 
     /// The draws, without the chains.
-    pub fn into_draws(self) -> Draws {
-        keep::compacted(self.chains.course.draws)
+    pub fn into_draws(mut self) -> Draws {
+        self.chains.state.storage.take()
     }
 }
 
-fn complete(run: &Run, course: &mut Course, writer: &mut dyn Writer) -> Result<()> {
-    run.watched(|watch| {
-        while !course.advance(run, writer, usize::MAX, watch)? {}
+/// Puts the `draws` so far into an error that has room for them.
+fn holding(mut error: Error, draws: impl FnOnce() -> Option<Draws>) -> Error {
+    if let Some(room) = error.room_for_draws() {
+        *room = draws().filter(|draws| !draws.values.is_empty()).map(Box::new);
+    }
+    error
+}
+
+fn complete(run: &mut Run, state: &mut RunState, writer: &mut dyn Writer) -> Result<()> {
+    run.tracked(writer.chains().reports().len(), |run, tracker| {
+        while !state.is_over(run)? {
+            state.advance(run, writer, None, tracker)?;
+        }
         Ok(())
     })
 }
 
 fn stream(
-    run: &Run,
-    course: &mut Course,
+    run: &mut Run,
+    state: &mut RunState,
     writer: &mut dyn Writer,
+    (length, block_time): (usize, Option<Duration>),
     take: &mut dyn FnMut(&Draws) -> Result<()>,
 ) -> Result<()> {
-    let length = run.set_length("stream")?;
-    run.watched(|watch| {
-        course.warm_up(run, writer.chains(), watch)?;
-        let block = &mut course.draws;
-        let (chains, _, width) = block.values.dim();
-        let rows = BLOCK.div_ceil(chains * width);
-        for done in (0..length).step_by(rows) {
-            watch.resume(
-                Stage::Sampling,
-                chains,
-                done.saturating_mul(run.thin),
-                Some(length.saturating_mul(run.thin)),
-            );
-            keep::retain(block, Slice::from(..0));
-            let more = rows.min(length - done);
-            let outcome = keep::extend(block, (more, more), done, writer, watch);
-            if !block.values.is_empty() {
-                take(block)?;
+    run.tracked(writer.chains().reports().len(), |run, tracker| {
+        state.warm_up(run, writer.chains(), tracker)?;
+        let (chains, _, width) = state.storage.draws.values.dim();
+        while state.storage.skipped < length {
+            state.wanted =
+                BLOCK_NUMBERS.div_ceil(chains * width).min(length - state.storage.skipped);
+            let outcome = state.advance(run, writer, block_time, tracker);
+            if state.storage.len() > 0 {
+                take(&state.storage.take())?;
             }
             outcome?;
         }
-        check_moving(writer.chains())
+        check_moving(state.storage.draws.first_chain, &state.storage.draws.tallies)
     })
 }
 
@@ -175,6 +201,25 @@ impl Run {
     /// The number of draws, which is `needed_by` the caller.
     pub(super) fn set_length(&self, needed_by: &'static str) -> Result<usize> {
         self.draws.ok_or(Error::MissingSetting { setting: "draws", needed_by })
+    }
+
+    /// The threads that so many `chains` are shared among.
+    pub(super) fn threads_for(&self, chains: usize) -> usize {
+        self.threads.unwrap_or_else(rayon::current_num_threads).min(chains)
+    }
+
+    /// Does `work` on so many `chains`, under this run's time limit and callbacks.
+    pub(super) fn tracked<T>(
+        &mut self,
+        chains: usize,
+        work: impl FnOnce(&Self, &Tracker) -> Result<T>,
+    ) -> Result<T> {
+        let spent = std::mem::take(&mut self.control.spent);
+        Tracker::during(&self.control, self.threads_for(chains), spent, |tracker| {
+            let outcome = work(self, tracker);
+            tracker.end();
+            outcome
+        })
     }
 }
 

@@ -1,14 +1,20 @@
 //! Checks a run's settings and starts its chains.
 
-use super::course::{Course, check_moving};
+use std::time::Duration;
+
 use super::ensemble::Ensemble;
-use super::keep::Recorder;
-use super::watch::Stage;
+use super::progress::{Stage, Tracker};
+use super::state::{RunState, check_moving};
+use super::storage::Recorder;
 use super::{Prepared, Run, Starts};
 use crate::draws::{Draws, Record, Row};
 use crate::error::{Error, Result};
-use crate::samplers::{Chain, ChainRng, Sampler};
+use crate::samplers::Sampler;
 use crate::support::memory;
+
+/// What a chain is taken to need for each recorded number, if its sampler does not say: a point and
+/// a proposal.
+const STATE_BYTES_A_NUMBER: f64 = 16.0;
 
 impl Run {
     /// Runs the chains from one point, or from [`Starts::each`], and keeps their points as numbers,
@@ -67,20 +73,27 @@ impl Run {
         S: Sampler<Point: Send + Sync, State: Send> + Sync,
     {
         let (draws, starts) = (self.set_length("sample_points")?, starts.into());
-        let chains = self.validate(starts.chains(self.chains)?, size_of::<Chain<S::State>>())?;
+        let chains = self.validate(starts.chains(self.chains)?)?;
         let bytes = chains as f64 * draws as f64 * size_of::<S::Point>().max(1) as f64;
         memory::check("storing the points", bytes)?;
-        let (mut ensemble, mut course) = self.start(sampler, &starts, chains, Vec::new())?;
-        self.watched(|watch| {
-            course.warm_up(self, &mut ensemble, watch)?;
-            let mut points: Vec<_> =
-                ensemble.chains.iter().map(|_| Vec::with_capacity(draws)).collect();
-            watch.resume(Stage::Sampling, points.len(), 0, Some(draws.saturating_mul(self.thin)));
-            ensemble.advance((draws, self.thin), &mut points, watch, |points, point, _| {
+        let (mut run, mut state, mut ensemble) = self.start(sampler, starts, chains, Vec::new())?;
+        run.tracked(chains, |run, tracker| {
+            state.warm_up(run, &mut ensemble, tracker)?;
+            let room = |_| memory::try_reserved("storing the points", draws);
+            let mut points = ensemble.chains.iter().map(room).collect::<Result<Vec<_>>>()?;
+            tracker.begin(
+                Stage::Sampling,
+                points.len(),
+                0,
+                Some(draws.saturating_mul(run.thin)),
+            )?;
+            ensemble.advance((draws, run.thin), &mut points, tracker, |points, point, _| {
                 points.push(point.clone());
                 Ok(())
             })?;
-            check_moving(&ensemble).map(|()| points)
+            let tallies =
+                Vec::from_iter(ensemble.chains.iter().map(|chain| chain.report.tally.clone()));
+            check_moving(state.storage.draws.first_chain, &tallies).map(|()| points)
         })
     }
 
@@ -88,7 +101,8 @@ impl Run {
     ///
     /// # Errors
     ///
-    /// If a setting or a start is bad.
+    /// If a setting or a start is bad, the chains cannot fit in memory, or the time limit passes. The
+    /// time that this takes counts against the limit of the call that follows.
     pub fn prepare<'a, S>(
         &self,
         sampler: &'a S,
@@ -98,7 +112,8 @@ impl Run {
         S: Sampler<Point: Record + Sync, State: Send> + Sync,
     {
         let starts = starts.into();
-        self.prepare_rows(sampler, &starts, starts.points.first().map(Row::names), Row::write)
+        let names = starts.points.first().map(Row::names);
+        self.prepare_rows(sampler, starts, names, Row::write)
     }
 
     /// Like [`prepare`](Self::prepare), for the `quantities` of [`sample_with`](Self::sample_with).
@@ -117,7 +132,7 @@ impl Run {
     {
         let starts = starts.into();
         let names = starts.points.first().map(|point| Row::names(&quantities(point)));
-        self.prepare_rows(sampler, &starts, names, move |point, row| {
+        self.prepare_rows(sampler, starts, names, move |point, row| {
             Row::write(&quantities(point), row)
         })
     }
@@ -125,30 +140,21 @@ impl Run {
     fn prepare_rows<'a, S>(
         &self,
         sampler: &'a S,
-        starts: &Starts<S::Point>,
+        starts: Starts<S::Point>,
         names: Option<Vec<String>>,
         write: impl Fn(&S::Point, &mut [f64]) -> (usize, bool) + Send + Sync + 'a,
     ) -> Result<Prepared<'a, S>>
     where
         S: Sampler<Point: Sync, State: Send> + Sync,
     {
-        let chains = self.validate(starts.chains(self.chains)?, size_of::<Chain<S::State>>())?;
+        let chains = self.validate(starts.chains(self.chains)?)?;
         let names = self.checked_names(names.unwrap_or_default())?;
-        let (mut row, mut checksum) = (vec![0.0; names.len()], 0_u64);
-        for point in &starts.points {
-            Error::check_length("a start", names.len(), write(point, &mut row).0)?;
-            let mix = |sum: u64, value: &f64| {
-                (sum.rotate_left(23) ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            };
-            checksum = row.iter().fold(checksum, mix);
+        let mut rows = memory::try_zeros("the starts", starts.points.len() * names.len())?;
+        for (point, row) in starts.points.iter().zip(rows.chunks_exact_mut(names.len())) {
+            Error::check_length("a start", names.len(), write(point, row).0)?;
         }
-        let (ensemble, course) = self.start(sampler, starts, chains, names)?;
-        Ok(Prepared {
-            run: self.clone(),
-            course,
-            recorder: Recorder::new(ensemble, write),
-            starts: checksum,
-        })
+        let (run, state, ensemble) = self.start(sampler, starts, chains, names)?;
+        Ok(Prepared { run, state, recorder: Recorder::new(ensemble, write), starts: rows })
     }
 
     /// The names to use in place of a point's `own`.
@@ -161,8 +167,8 @@ impl Run {
         Ok(names.clone())
     }
 
-    /// Checks the settings, for so many `chains` of so many `bytes`.
-    fn validate(&self, chains: usize, bytes: usize) -> Result<usize> {
+    /// Checks the settings, for so many `chains`.
+    fn validate(&self, chains: usize) -> Result<usize> {
         Error::check_count("the number of draws", self.draws.unwrap_or(1))?;
         Error::check_count("the number of threads", self.threads.unwrap_or(1))?;
         Error::check_count("the thinning", self.thin)?;
@@ -175,28 +181,30 @@ impl Run {
             let expected = "above its start, and at most the number of chains";
             Error::check_whole("the end of the range of chains", range.end, is_usable, expected)?;
         }
-        memory::check("running the chains", 2.0 * chains as f64 * bytes as f64)?;
         Ok(chains)
     }
 
+    /// Starts the chains, and returns the settings to go on with.
     fn start<'a, S>(
         &self,
         sampler: &'a S,
-        starts: &Starts<S::Point>,
+        mut starts: Starts<S::Point>,
         chains: usize,
         names: Vec<String>,
-    ) -> Result<(Ensemble<'a, S>, Course)>
+    ) -> Result<(Self, RunState, Ensemble<'a, S>)>
     where
         S: Sampler<Point: Sync, State: Send> + Sync,
     {
-        let threads = self.threads.unwrap_or_else(rayon::current_num_threads);
-        let seed = self.seed.unwrap_or_else(rand::random);
-        let streams: Vec<_> = ChainRng::streams(seed).take(chains).collect();
+        let (seed, threads) = (self.seed.unwrap_or_else(rand::random), self.threads_for(chains));
         // With no warm-up to bring them back, the first draws would be far out.
-        let spread = starts.is_shared() && self.warmup != Some(0);
-        Ok((
-            Ensemble::start(sampler, starts, &streams, threads, spread)?,
-            Course::new(self, names, chains, seed),
-        ))
+        starts.spread &= self.warmup != Some(0);
+        let (mut run, least_bytes) = (self.clone(), STATE_BYTES_A_NUMBER * names.len() as f64);
+        let ensemble = Tracker::during(&self.control, 0, Duration::ZERO, |tracker| {
+            let started =
+                Ensemble::start(sampler, (&starts, chains), (seed, threads), least_bytes, tracker);
+            run.control.spent = tracker.elapsed();
+            started.inspect_err(|_| tracker.end())
+        })?;
+        Ok((run, RunState::new(self, names, chains, seed), ensemble))
     }
 }

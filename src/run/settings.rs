@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::goal::Goal;
-use super::watch::{Control, Progress};
+use super::progress::{Control, Progress};
 
 /// Runs several chains of any [`Sampler`](crate::samplers::Sampler), on threads, and keeps their draws.
 ///
@@ -78,7 +78,8 @@ impl Run {
     ///
     /// By default the run doubles its length, from 1,000 draws, until every parameter has R-hat
     /// under 1.01 and bulk and tail ESS of 400. Past 4,000 draws a chain it doubles the thinning
-    /// instead, as long as there are eight draws to each effective one.
+    /// instead, unless a goal needs more effective draws than an eighth of those. It also thins if
+    /// more draws would not fit in memory.
     pub fn draws(self, draws: usize) -> Self {
         Self { draws: Some(draws), goal: Goal::default(), ..self }
     }
@@ -112,7 +113,8 @@ impl Run {
     }
 
     /// Sets the most threads that step chains. The default is the size of rayon's pool, which is one
-    /// for each core. With 1, all work is done on the caller's thread.
+    /// for each core. With 1, all work is done on the caller's thread. A run that is called from inside
+    /// rayon shares that pool's workers, and starts none of its own.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
     }
@@ -130,8 +132,8 @@ impl Run {
         Self { only_chains: Some(chains), ..self }
     }
 
-    /// Stops the run when this much time has passed, once each thread's step is over. The error is
-    /// [`Interrupted`](crate::Error::Interrupted), and holds the draws so far.
+    /// Stops the run when this much time has passed, once each thread's evaluation of the density is
+    /// over. The error is [`Interrupted`](crate::Error::Interrupted), and holds the draws so far.
     pub fn time_limit(mut self, limit: Duration) -> Self {
         self.control.time_limit = Some(limit);
         self

@@ -1,4 +1,4 @@
-//! Gives each of some jobs a thread.
+//! Runs some jobs side by side.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{panic, thread};
@@ -7,6 +7,11 @@ use crate::error::{Error, Result};
 
 /// Behind a pointer, so that the code that starts threads is compiled once and not for each sampler.
 type Job<'a> = Box<dyn FnOnce(&AtomicBool) -> Result<()> + Send + 'a>;
+
+/// Whether the caller is one of rayon's workers. Jobs then run on its pool, and may have to queue.
+pub(super) fn is_inside_rayon() -> bool {
+    rayon::current_thread_index().is_some()
+}
 
 /// Runs `work` on each of `parts`, the first on the caller's own thread. One that fails or panics
 /// raises the flag that tells the others to halt, and the panic goes on in the caller.
@@ -22,25 +27,37 @@ pub(super) fn on_threads<Part: Send>(
 }
 
 fn run(jobs: Vec<Job<'_>>) -> Result<()> {
-    let (halt, mut jobs) = (AtomicBool::new(false), jobs.into_iter());
-    let watched = |job: Job<'_>| {
-        let outcome = panic::catch_unwind(panic::AssertUnwindSafe(|| job(&halt)));
-        if !matches!(outcome, Ok(Ok(()))) {
-            halt.store(true, Relaxed);
+    let halt = &AtomicBool::new(false);
+    let mut outcomes: Vec<thread::Result<Result<()>>> = jobs.iter().map(|_| Ok(Ok(()))).collect();
+    let mut tasks = jobs.into_iter().zip(&mut outcomes).map(|(job, outcome)| {
+        move || {
+            *outcome = panic::catch_unwind(panic::AssertUnwindSafe(|| job(halt)));
+            halt.fetch_or(!matches!(outcome, Ok(Ok(()))), Relaxed);
         }
-        outcome
-    };
-    let outcomes = thread::scope(|scope| {
-        let own = jobs.next();
-        let others = jobs
-            .map(|job| thread::Builder::new().spawn_scoped(scope, || watched(job)))
-            .collect::<std::io::Result<Vec<_>>>()
-            .inspect_err(|_| halt.store(true, Relaxed))
-            .map_err(|source| Error::NoThread { source })?;
-        let joined = others.into_iter().map(|thread| thread.join().and_then(|outcome| outcome));
-        Ok::<_, Error>(
-            own.map(&watched).into_iter().chain(joined).collect::<thread::Result<Vec<_>>>(),
-        )
-    })?;
+    });
+    let Some(own) = tasks.next() else { return Ok(()) };
+    if is_inside_rayon() {
+        // A worker that slept on a thread of ours could not serve a density that uses rayon, and
+        // once all of them slept nothing would. In a scope it works while it waits.
+        rayon::in_place_scope(|scope| {
+            tasks.for_each(|task| scope.spawn(|_| task()));
+            own();
+        });
+    } else {
+        // Threads of our own leave the pool free for the density, and for the program's other runs.
+        thread::scope(|scope| {
+            let spawned = tasks.try_for_each(|task| spawn(scope, task));
+            spawned.inspect_err(|_| halt.store(true, Relaxed)).map(|()| own())
+        })?;
+    }
+    let outcomes = outcomes.into_iter().collect::<thread::Result<Vec<_>>>();
     outcomes.unwrap_or_else(|payload| panic::resume_unwind(payload)).into_iter().collect()
+}
+
+pub(super) fn spawn<'scope>(
+    scope: &'scope thread::Scope<'scope, '_>,
+    task: impl FnOnce() + Send + 'scope,
+) -> Result<()> {
+    let spawned = thread::Builder::new().spawn_scoped(scope, task);
+    spawned.map(drop).map_err(|source| Error::NoThread { source })
 }

@@ -1,36 +1,27 @@
 //! Large allocations: refusing those that cannot fit, and making the others quick.
 
 mod hints;
-
-use std::sync::LazyLock;
+mod limit;
 
 pub(crate) use self::hints::prefetch;
+pub(crate) use self::limit::available as limit;
 use crate::error::{Error, Result};
 
-/// Requests below this are never refused, so small jobs do not ask the system anything.
-const ALWAYS_FITS: f64 = (1 << 26) as f64;
+/// Requests below this are never refused. Asking the system takes about a tenth of a millisecond,
+/// which is small beside filling this much.
+const ALWAYS_FITS: f64 = (1 << 25) as f64;
 
-/// The memory of this machine or container, in bytes.
-pub(crate) fn limit() -> f64 {
-    static LIMIT: LazyLock<f64> = LazyLock::new(|| {
-        let mut system = sysinfo::System::new();
-        system.refresh_memory();
-        let container = system.cgroup_limits().map(|limits| limits.total_memory);
-        match container.unwrap_or(system.total_memory()) {
-            // The platform does not say, so only absurd sizes are refused.
-            0 => (isize::MAX as f64).min(1e12),
-            bytes => (bytes as f64).min(isize::MAX as f64),
-        }
-    });
-    *LIMIT
-}
-
-/// Checks that `what` can have `bytes`. They are a float so that callers' products cannot overflow.
+/// Checks that `what` can have `bytes` more. They are a float so that products cannot overflow.
 pub(crate) fn check(what: &'static str, bytes: f64) -> Result<()> {
-    if bytes <= ALWAYS_FITS || bytes <= limit() {
+    if bytes <= ALWAYS_FITS {
         return Ok(());
     }
-    Err(Error::TooLarge { what, needed: bytes, limit: limit(), unit: "bytes" })
+    let limit = limit();
+    if bytes <= limit {
+        Ok(())
+    } else {
+        Err(Error::TooLarge { what, needed: bytes, limit, unit: "bytes" })
+    }
 }
 
 /// An empty vector with room for `capacity` items, on large pages where that pays.
@@ -69,8 +60,14 @@ pub(crate) fn try_zeros(what: &'static str, length: usize) -> Result<Vec<f64>> {
     Ok(zeros)
 }
 
+/// For an allocator that says no within every known limit. Halving finds roughly what it would give.
+#[cold]
 fn refusal(what: &'static str, needed: f64) -> Error {
-    Error::TooLarge { what, needed, limit: limit().min(needed), unit: "bytes" }
+    let mut limit = needed as usize / 2;
+    while Vec::<u8>::new().try_reserve_exact(limit).is_err() {
+        limit /= 2;
+    }
+    Error::TooLarge { what, needed, limit: limit as f64, unit: "bytes" }
 }
 
 /// As `collect`, on large pages where that pays.

@@ -10,6 +10,7 @@ use ergodic::finite::Stop;
 use ergodic::prelude::*;
 use ergodic::run::Stage;
 use ndarray::{Axis, concatenate, s};
+use rayon::prelude::*;
 
 use super::harness::*;
 
@@ -126,7 +127,8 @@ fn blocks_and_moments_are_those_of_the_stored_run() {
             Ok(())
         })
         .unwrap();
-    assert_eq!((blocks.len(), blocks[2].tally()), (3, whole.tally()));
+    assert!(blocks.len() >= 3 && blocks.iter().all(|block| block.view().len() < 1_050_000));
+    assert_eq!(blocks.last().unwrap().tally(), whole.tally());
     assert_eq!(
         concatenate(Axis(1), &blocks.iter().map(Draws::view).collect::<Vec<_>>()).unwrap(),
         whole.view()
@@ -221,4 +223,96 @@ fn many_short_extensions_give_one_long_run_and_seldom_move_the_draws() {
         assert!(draws.view().is_standard_layout());
         assert_eq!(draws, run.draws(601).sample(&sampler, vec![0.5; 2]).unwrap());
     }
+}
+
+#[test]
+fn runs_nest_inside_rayon_and_rayon_inside_their_density() {
+    let data: Vec<f64> = (0..64).map(f64::from).collect();
+    // Whole numbers, so that the order of summing changes no bit.
+    let density =
+        |x: &[f64]| -0.5 * x[0] * x[0] + data.par_iter().map(|y| y % 2.0 - 0.5).sum::<f64>();
+    let sample = |seed| {
+        run(20).warmup(20).threads(4).seed(seed).sample(&Auto::new(density), vec![0.0]).unwrap()
+    };
+    let seeds = 0..4 * rayon::current_num_threads() as u64;
+    let nested: Vec<Draws> = seeds.clone().into_par_iter().map(sample).collect();
+    assert_eq!(nested, seeds.map(sample).collect::<Vec<_>>());
+}
+
+#[test]
+fn chains_that_queue_for_one_worker_all_have_draws_when_they_are_stopped() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let endless = run(1_000_000).warmup(0).thin(1_000).threads(4).progress(|now| {
+        if now.steps > 50_000 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    let error = pool.install(|| endless.sample(&walk().step_size(1.0), vec![0.0])).unwrap_err();
+    assert!(error.into_draws().is_some());
+}
+
+/// The density outlasts the limit at a chosen call, so the test counts calls and times nothing.
+#[test]
+fn a_time_limit_holds_to_one_evaluation_in_every_stage() {
+    const LIMIT: Duration = Duration::from_millis(150);
+    fn check<S: Sampler<Point = Vec<f64>, State: Send> + Sync>(
+        slow_call: usize,
+        sampler: impl Fn(Slow) -> S,
+    ) {
+        let calls = Arc::new(AtomicUsize::new(0));
+        let run = Run::new().seed(1).threads(1).time_limit(LIMIT);
+        let outcome = run.sample(&sampler(Slow(slow_call, Arc::clone(&calls))), vec![0.1; 100]);
+        assert!(matches!(outcome, Err(Error::Interrupted { reason: Stop::TimeLimit, .. })));
+        assert!(
+            calls.load(Relaxed) <= slow_call,
+            "{calls:?} calls, where the limit passed in call {slow_call}"
+        );
+    }
+    struct Slow(usize, Arc<AtomicUsize>);
+    impl TargetDensity<[f64]> for Slow {
+        fn log_density(&self, x: &[f64]) -> f64 {
+            if self.1.fetch_add(1, Relaxed) + 1 == self.0 {
+                std::thread::sleep(3 * LIMIT);
+            }
+            standard_normal(x)
+        }
+    }
+    impl GradientDensity for Slow {
+        fn log_density_and_gradient(&self, x: &[f64], gradient: &mut [f64]) -> f64 {
+            gradient.iter_mut().zip(x).for_each(|(g, x)| *g = -x);
+            self.log_density(x)
+        }
+    }
+    std::thread::scope(|scope| {
+        // The first start, spreading, and the first long step of warm-up.
+        for slow_call in [1, 3, 400] {
+            scope.spawn(move || check(slow_call, Auto::new));
+            scope.spawn(move || check(slow_call, Nuts::new));
+            scope.spawn(move || check(slow_call, Gibbs::new));
+            scope.spawn(move || check(slow_call, ParallelTempering::new));
+        }
+    });
+}
+
+#[test]
+fn a_stream_of_slow_draws_hands_over_blocks_as_it_goes() {
+    let slow = Gibbs::from_conditionals().update(|x: &mut f64, rng| {
+        std::thread::sleep(Duration::from_millis(5));
+        *x = normal(rng);
+    });
+    let (chains, mut first) = (run(50_000).warmup(0).prepare(&slow, 0.0).unwrap(), 0);
+    let outcome = chains.stream(|block| {
+        first = block.view().dim().1;
+        Err(Error::other("enough"))
+    });
+    // Sleeping never ends early, so no more than this fits in two seconds and a last stretch.
+    assert!(matches!(outcome, Err(Error::Other { .. })) && (1..=800).contains(&first), "{first}");
+}
+
+#[test]
+fn independent_draws_that_cannot_pass_are_thinned() {
+    let stuck_first = Gibbs::from_conditionals().update(|x: &mut [bool; 3], rng| {
+        x[1..].fill_with(|| normal(rng) > 0.0);
+    });
+    let error = Run::new().seed(1).max_steps(64_000).sample(&stuck_first, [true; 3]).unwrap_err();
+    let draws = error.into_draws().unwrap();
+    assert_eq!((draws.view().dim().1, draws.thin()), (4_000, 16));
 }
