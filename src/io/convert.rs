@@ -2,17 +2,12 @@
 
 use std::fmt::Display;
 
-use hashbrown::HashMap;
-use ndarray::Array2;
-
-use super::flaw::{FileFlaw, shown};
-use super::label::Labels;
-use super::transitions::Claim;
-use super::{Transitions, disk};
-use crate::error::{Error, Place, Result};
+use super::text::flaw::{FileFlaw, shown};
+use super::text::label::first_repeat;
+use super::transitions::{Claim, StateLabels, Transitions};
+use crate::error::{Error, Result};
 use crate::finite::named::Numbered;
 use crate::finite::{MarkovChain, Named, PageRank, TransitionMatrix};
-use crate::support::memory;
 
 impl Transitions {
     /// The chain for probabilities, percentages, counts or other weights: each row is divided by
@@ -55,13 +50,6 @@ impl Transitions {
         })
     }
 
-    pub(super) fn to_array(&self) -> Result<Array2<f64>> {
-        memory::check("a dense matrix", 8.0 * (self.states() as f64).powi(2))?;
-        let mut array = Array2::zeros((self.states(), self.states()));
-        self.entries().for_each(|(from, to, weight)| array[[from, to]] += weight);
-        Ok(array)
-    }
-
     fn check_signs(&self) -> Result<()> {
         let Some(entry) = self.weights.iter().position(|&weight| weight < 0.0) else {
             return Ok(());
@@ -72,27 +60,15 @@ impl Transitions {
         Err(FileFlaw::Number.at(self.lines.get(state).copied(), detail))
     }
 
-    pub(super) fn located(&self, outcome: Result<()>) -> Result<()> {
-        let Some(path) = &self.path else { return outcome };
-        outcome.map_err(|error| disk::in_file(error, path))
-    }
-
     /// Labels a chain, or the state that its error names.
     pub(super) fn named<C: Numbered>(&self, chain: Result<C>) -> Result<Named<String, C>> {
-        let chain = chain.map_err(|error| match error {
-            Error::InvalidValue { ref place, .. } | Error::WrongSum { ref place, .. } => {
-                let states = match *place {
-                    Place::Transition(from, to) | Place::Cell(from, to) => vec![from, to],
-                    Place::OutOf(state) | Place::Row(state) => vec![state],
-                    _ => return error,
-                };
-                let labels =
-                    states.into_iter().map(|state| (state, shown(&self.labels.get(state))));
-                Error::Labelled { labels: labels.collect(), source: Box::new(error) }
-            }
-            other => other,
-        })?;
-        Named::new(chain, self.labels().map(String::from))
+        Named::new(&self.labels, self.labels().map(String::from))?.derive(|_| chain)
+    }
+}
+
+impl Numbered for &StateLabels {
+    fn state_count(&self) -> usize {
+        self.len()
     }
 }
 
@@ -120,23 +96,11 @@ impl<M: TransitionMatrix> ToTransitions for MarkovChain<M> {
 
 impl<L: Display, C: ToTransitions> ToTransitions for Named<L, C> {
     fn to_transitions(&self) -> Result<Transitions> {
-        self.chain().to_transitions()?.labelled(self.labels().iter().map(L::to_string).collect())
-    }
-}
-
-impl Transitions {
-    pub(super) fn between(states: usize) -> Self {
-        Self::new(Labels::Counted { first: 0, states }, Vec::new(), Vec::new())
-    }
-
-    fn labelled(self, labels: Vec<String>) -> Result<Self> {
-        let mut states = HashMap::with_capacity(labels.len());
-        for (second, label) in labels.iter().enumerate() {
-            if let Some(first) = states.insert(label, second) {
-                return Err(Error::RepeatedLabel { label: shown(label), first, second });
-            }
+        let all = self.chain().to_transitions()?;
+        let labels: Vec<String> = self.labels().iter().map(L::to_string).collect();
+        if let Some((first, second)) = first_repeat(&labels) {
+            return Err(Error::RepeatedLabel { label: shown(&labels[first]), first, second });
         }
-        drop(states);
-        Ok(Self { labels: Labels::Text(labels), ..self })
+        Ok(Transitions { labels: StateLabels::Text(labels), ..all })
     }
 }

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::Transitions;
-use super::label::is_unprintable;
-use super::number::rounded;
+use super::text::label::is_unprintable;
+use super::text::number::rounded;
 
 pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()> {
     writeln!(output, "digraph chain {{")?;

@@ -3,28 +3,25 @@
 #![cfg_attr(feature = "csv", doc = include_str!("../../docs/files.md"))]
 
 mod convert;
-mod disk;
 pub mod draws;
 mod edges;
-mod flaw;
 mod graphviz;
-mod label;
-mod market;
-mod number;
+mod matrix_market;
 mod rates;
-mod sums;
 #[cfg(feature = "csv")]
 mod table;
+mod text;
 mod transitions;
+mod write;
 
 pub use convert::ToTransitions;
-pub use disk::Format;
 pub use edges::{parse_edges, read_edges};
-pub use flaw::FileFlaw;
-#[cfg(feature = "plot")]
-pub(crate) use label::is_unprintable;
-pub use market::{parse_matrix_market, read_matrix_market};
-pub use sums::Rescaling;
+pub use matrix_market::{parse_matrix_market, read_matrix_market};
 #[cfg(feature = "csv")]
 pub use table::{parse_table, read_table};
-pub use transitions::Transitions;
+pub use text::flaw::FileFlaw;
+use text::{flaw, number};
+#[cfg(feature = "plot")]
+pub(crate) use text::{label::is_unprintable, number::rounded};
+pub use transitions::{Rescaling, Transitions};
+pub use write::Format;

@@ -1,9 +1,9 @@
-//! A finite chain's distribution, step by step, against where it settles.
+//! A finite chain's distribution, step by step, against its limit.
 
-use super::axis::{Axis, Marks};
-use super::canvas::{GREY, INK, Key, PALETTE, SMALL, fitted, picture};
+use super::axis::{Marks, PlotAxis};
+use super::canvas::{GREY, INK, LegendKey, PALETTE, SMALL, fitted, picture};
 use super::panel::{BELOW, BETWEEN, LEFT, Panel, RIGHT, WIDTH};
-use super::scale::Scale;
+use super::scale::AxisScale;
 use super::{Svg, check_limit, extent};
 use crate::error::{Error, Result};
 use crate::finite::named::{Label, Start};
@@ -29,7 +29,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// As [`limit`](Self::limit), [`Error::InvalidCount`] for no steps, and [`Error::TooLarge`] for
     /// more than 10⁶ steps or 10¹¹ multiplications.
     pub fn plot_approach(&self, start: &impl StateDistribution, steps: u64) -> Result<Svg> {
-        Ok(Approach::new(self, start, steps)?.draw(&|state| format!("state {state}")))
+        Ok(ApproachPlot::new(self, start, steps)?.draw(&|state| format!("state {state}")))
     }
 }
 
@@ -37,27 +37,27 @@ impl<L: Label, M: TransitionMatrix> Named<L, MarkovChain<M>> {
     /// Plots the [approach to equilibrium](MarkovChain::plot_approach) from `start`, at its cost and
     /// with its errors.
     pub fn plot_approach(&self, start: &(impl Start<L> + ?Sized), steps: u64) -> Result<Svg> {
-        let approach = self.ask(|chain| Approach::new(chain, &start.over(self)?, steps))?;
+        let approach = self.ask(|chain| ApproachPlot::new(chain, &start.over(self)?, steps))?;
         Ok(approach.draw(&|state| crate::finite::named::print::name(&self.labels()[state])))
     }
 }
 
-struct Approach {
+struct ApproachPlot {
     states: usize,
-    courses: Vec<Course>,
+    curves: Vec<StateCurve>,
     /// From the limit, at each step, and never below `floor`.
     distances: Vec<f64>,
     floor: f64,
 }
 
 /// The probability of one state.
-struct Course {
+struct StateCurve {
     state: usize,
     by_step: Vec<f64>,
     limit: f64,
 }
 
-impl Approach {
+impl ApproachPlot {
     fn new<M: TransitionMatrix>(
         chain: &MarkovChain<M>,
         start: &impl StateDistribution,
@@ -76,8 +76,8 @@ impl Approach {
         shown.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
         shown.truncate(PALETTE.len());
         shown.sort_unstable();
-        let course = |state| Course { state, by_step: Vec::new(), limit: limit[state] };
-        let mut courses: Vec<Course> = shown.into_iter().map(course).collect();
+        let curve = |state| StateCurve { state, by_step: Vec::new(), limit: limit[state] };
+        let mut curves: Vec<StateCurve> = shown.into_iter().map(curve).collect();
 
         let floor = match limit.guarantee() {
             Guarantee::L1(bound) | Guarantee::Relative(bound) => bound.max(ROUNDING),
@@ -85,36 +85,40 @@ impl Approach {
         };
         let mut distances = Vec::new();
         for now in sequence.take(steps as usize + 1) {
-            courses.iter_mut().for_each(|course| course.by_step.push(now[course.state]));
+            curves.iter_mut().for_each(|curve| curve.by_step.push(now[curve.state]));
             distances.push(now.total_variation(&limit)?.max(floor));
         }
-        Ok(Self { states, courses, distances, floor })
+        Ok(Self { states, curves, distances, floor })
     }
 
     fn draw(&self, name: &dyn Fn(usize) -> String) -> Svg {
-        let coloured = || self.courses.iter().zip(PALETTE);
+        let coloured = || self.curves.iter().zip(PALETTE);
         let mut legend = Vec::new();
-        for (course, colour) in coloured() {
-            legend.push((Key::Line(colour), fitted(&name(course.state), SMALL, 280.0)));
+        for (curve, colour) in coloured() {
+            legend.push((LegendKey::Line(colour), fitted(&name(curve.state), SMALL, 280.0)));
         }
-        legend.push((Key::Dashes(GREY), "limit".to_owned()));
-        if self.courses.len() < self.states {
-            legend.push((Key::Nothing, format!("{} of {} states", PALETTE.len(), self.states)));
+        legend.push((LegendKey::Dashes(GREY), "limit".to_owned()));
+        if self.curves.len() < self.states {
+            legend
+                .push((LegendKey::Nothing, format!("{} of {} states", PALETTE.len(), self.states)));
         }
         let (nearest, furthest) = extent(self.distances.iter().copied());
         if nearest == self.floor {
             let note = format!("distances below {nearest:.0e} are drawn at that level");
-            legend.push((Key::Nothing, note));
+            legend.push((LegendKey::Nothing, note));
         }
 
-        let x = Axis::counting("step", self.distances.len() - 1);
-        let all =
-            self.courses.iter().flat_map(|course| course.by_step.iter().chain([&course.limit]));
-        let probability = Axis::linear("probability", 0.0, extent(all.copied()).1);
+        let x = PlotAxis::counting("step", self.distances.len() - 1);
+        let all = self.curves.iter().flat_map(|curve| curve.by_step.iter().chain([&curve.limit]));
+        let probability = PlotAxis::linear("probability", 0.0, extent(all.copied()).1);
         let top = furthest.log10().ceil().min(0.0);
         let decades = (nearest.log10().floor().min(top - 1.0), top);
-        let distance =
-            Axis::new("total variation distance", Scale::Logarithmic, decades, Marks::Anywhere);
+        let distance = PlotAxis::new(
+            "total variation distance",
+            AxisScale::Logarithmic,
+            decades,
+            Marks::Anywhere,
+        );
         let (probability, distance) = (probability.padded(0.03, 0.03), distance.padded(0.04, 0.04));
 
         let size = (LEFT + WIDTH + RIGHT, HEIGHTS[0] + BETWEEN + HEIGHTS[1] + BELOW);
@@ -126,10 +130,10 @@ impl Approach {
             let upper =
                 Panel { corner: (LEFT, 0.0), size: (WIDTH, HEIGHTS[0]), x: &x, y: &probability };
             upper.frame(canvas, false, true);
-            for (course, colour) in coloured() {
-                let level = upper.at(0.0, probability.scale.placer()(course.limit)).1;
+            for (curve, colour) in coloured() {
+                let level = upper.at(0.0, probability.scale.placer()(curve.limit)).1;
                 canvas.dashes((LEFT, level), WIDTH, colour);
-                canvas.line(line(&upper, &course.by_step), colour, 2.0, 1.0);
+                canvas.line(line(&upper, &curve.by_step), colour, 2.0, 1.0);
             }
             let corner = (LEFT, HEIGHTS[0] + BETWEEN);
             let lower = Panel { corner, size: (WIDTH, HEIGHTS[1]), x: &x, y: &distance };

@@ -1,7 +1,7 @@
 //! An axis and its ticks. Those of plotters take ranges of moderate size and offset only.
 
 use super::extent;
-use super::scale::{Scale, decade, number, power_of_ten};
+use super::scale::{AxisScale, decade, number, power_of_ten};
 use crate::draws::Draws;
 use crate::error::Result;
 
@@ -9,9 +9,9 @@ use crate::error::Result;
 pub(super) type Tick = (f64, String);
 
 #[derive(Clone)]
-pub(super) struct Axis {
+pub(super) struct PlotAxis {
     pub title: String,
-    pub scale: Scale,
+    pub scale: AxisScale,
     /// The places of the two ends, of which the first is lower.
     ends: (f64, f64),
     marks: Marks,
@@ -36,9 +36,9 @@ impl Marks {
     }
 }
 
-impl Axis {
+impl PlotAxis {
     /// From one place to another.
-    pub fn new(title: &str, scale: Scale, (low, high): (f64, f64), marks: Marks) -> Self {
+    pub fn new(title: &str, scale: AxisScale, (low, high): (f64, f64), marks: Marks) -> Self {
         let room = low.abs().max(1.0);
         let (ends, marks) = match low < high {
             true => ((low, high), marks),
@@ -49,14 +49,14 @@ impl Axis {
 
     /// From one value to another.
     pub fn linear(title: &str, low: f64, high: f64) -> Self {
-        let scale = Scale::linear(low, high);
+        let scale = AxisScale::linear(low, high);
         let place = scale.placer();
         Self::new(title, scale, (place(low), place(high)), Marks::Anywhere)
     }
 
     /// From 0 to `last`.
     pub fn counting(title: &str, last: usize) -> Self {
-        Self::new(title, Scale::PLAIN, (0.0, last as f64), Marks::WholeNumbers)
+        Self::new(title, AxisScale::PLAIN, (0.0, last as f64), Marks::WholeNumbers)
     }
 
     /// Over all the draws of a parameter. Tails that would flatten the rest are compressed.
@@ -66,12 +66,12 @@ impl Axis {
         let (from, to) = (draws.quantile(name, 0.05)?, draws.quantile(name, 0.95)?);
         let reach = to / 2.0 - from / 2.0;
         let scale = match reach > 0.0 && high / 2.0 - low / 2.0 > 10.0 * reach {
-            true => Scale::asinh(from.midpoint(to), reach),
-            false => Scale::linear(low, high),
+            true => AxisScale::asinh(from.midpoint(to), reach),
+            false => AxisScale::linear(low, high),
         };
         let place = scale.placer();
         let mut ends = (place(low), place(high));
-        if matches!(scale, Scale::Asinh { .. }) {
+        if matches!(scale, AxisScale::Asinh { .. }) {
             ends = (ends.0.min(0.0), ends.1.max(0.0));
         }
         Ok(Self::new(name, scale, ends, Marks::of(values, ends)).padded(0.04, 0.04))
@@ -91,11 +91,11 @@ impl Axis {
     /// The closest round ticks that leave each label its `room`, on an axis of `length` pixels.
     pub fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Vec<Tick> {
         let (low, high) = self.ends;
-        let is_unscaled = matches!(self.scale, Scale::Linear { exponent: 0, .. });
+        let is_unscaled = matches!(self.scale, AxisScale::Linear { exponent: 0, .. });
         let finest = match (self.scale, self.marks) {
-            (Scale::Linear { .. }, Marks::Only(place)) => return vec![(place, number(place))],
+            (AxisScale::Linear { .. }, Marks::Only(place)) => return vec![(place, number(place))],
             (_, Marks::WholeNumbers) if is_unscaled => 0,
-            (Scale::Linear { .. }, _) => i32::MIN,
+            (AxisScale::Linear { .. }, _) => i32::MIN,
             _ => 0,
         };
         let first = (decade(high - low) - 1).max(finest);
@@ -125,13 +125,13 @@ impl Axis {
     /// The label of a place whose last digit is worth 10^`power`.
     fn label(&self, place: f64, power: i32) -> String {
         match self.scale {
-            Scale::Linear { .. } => format!("{place:.*}", (-power).max(0) as usize),
-            Scale::Asinh { .. } if place == 0.0 => "0".to_owned(),
-            Scale::Asinh { exponent, .. } => {
+            AxisScale::Linear { .. } => format!("{place:.*}", (-power).max(0) as usize),
+            AxisScale::Asinh { .. } if place == 0.0 => "0".to_owned(),
+            AxisScale::Asinh { exponent, .. } => {
                 let sign = if place < 0.0 { "-" } else { "" };
                 format!("{sign}{}", power_of_ten(exponent + place.abs() as i32 - 1))
             }
-            Scale::Logarithmic => power_of_ten(place as i32),
+            AxisScale::Logarithmic => power_of_ten(place as i32),
         }
     }
 }

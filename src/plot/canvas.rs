@@ -8,7 +8,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use super::Svg;
 
 pub(super) type Colour = RGBColor;
-pub(super) type Point = (f64, f64);
+pub(super) type Xy = (f64, f64);
 
 /// Okabe and Ito's colours, which people with any common colour blindness can tell apart. Grey
 /// replaces their yellow, which is faint on a pale ground.
@@ -52,7 +52,7 @@ pub(super) enum Align {
 
 /// What a legend shows before an entry.
 #[derive(Clone, Copy)]
-pub(super) enum Key {
+pub(super) enum LegendKey {
     Line(Colour),
     Dashes(Colour),
     Block(Colour),
@@ -68,15 +68,15 @@ pub(super) struct Canvas<'a> {
 
 /// Draws a picture of this size, under a legend that starts at `indent`.
 pub(super) fn picture(
-    (width, height): Point,
+    (width, height): Xy,
     indent: f64,
-    legend: &[(Key, String)],
+    legend: &[(LegendKey, String)],
     draw: impl FnOnce(&mut Canvas<'_>),
 ) -> Svg {
     let mut next = (indent, LEGEND_MARGIN);
     let mut entries = Vec::new();
     for (key, text) in legend {
-        let inset = if matches!(key, Key::Nothing) { 0.0 } else { 23.0 };
+        let inset = if matches!(key, LegendKey::Nothing) { 0.0 } else { 23.0 };
         let length = inset + text_width(text, SMALL);
         if next.0 > indent && next.0 + length > width {
             next = (indent, next.1 + LEGEND_ROW);
@@ -92,11 +92,11 @@ pub(super) fn picture(
     canvas.block((0.0, 0.0), (width, height), WHITE);
     for (key, text, (x, y), inset) in entries {
         match key {
-            Key::Line(colour) => canvas.line([(x, y), (x + 18.0, y)], colour, 3.0, 1.0),
-            Key::Dashes(colour) => canvas.dashes((x, y), 18.0, colour),
-            Key::Block(colour) => canvas.block((x, y - 5.0), (x + 18.0, y + 5.0), colour),
-            Key::Dot(colour) => canvas.dot((x + 12.0, y), 3.5, colour, 1.0),
-            Key::Nothing => {}
+            LegendKey::Line(colour) => canvas.line([(x, y), (x + 18.0, y)], colour, 3.0, 1.0),
+            LegendKey::Dashes(colour) => canvas.dashes((x, y), 18.0, colour),
+            LegendKey::Block(colour) => canvas.block((x, y - 5.0), (x + 18.0, y + 5.0), colour),
+            LegendKey::Dot(colour) => canvas.dot((x + 12.0, y), 3.5, colour, 1.0),
+            LegendKey::Nothing => {}
         }
         canvas.text(text, (x + inset, y), Align::Start, SMALL, INK);
     }
@@ -112,11 +112,11 @@ pub(super) fn picture(
 }
 
 impl Canvas<'_> {
-    fn at(&self, (x, y): Point) -> (i32, i32) {
+    fn at(&self, (x, y): Xy) -> (i32, i32) {
         ((x * UNITS).round() as i32, ((y + self.top) * UNITS).round() as i32)
     }
 
-    fn path(&self, points: impl IntoIterator<Item = Point>) -> Vec<(i32, i32)> {
+    fn path(&self, points: impl IntoIterator<Item = Xy>) -> Vec<(i32, i32)> {
         let mut path: Vec<_> = points.into_iter().map(|point| self.at(point)).collect();
         path.dedup();
         path
@@ -124,7 +124,7 @@ impl Canvas<'_> {
 
     pub fn line(
         &mut self,
-        points: impl IntoIterator<Item = Point>,
+        points: impl IntoIterator<Item = Xy>,
         colour: Colour,
         width: f64,
         opacity: f64,
@@ -139,30 +139,30 @@ impl Canvas<'_> {
     }
 
     /// A level dashed line, to the right.
-    pub fn dashes(&mut self, (x, y): Point, length: f64, colour: Colour) {
+    pub fn dashes(&mut self, (x, y): Xy, length: f64, colour: Colour) {
         for start in (0..length as usize).step_by(11).map(|start| start as f64) {
             self.line([(x + start, y), (x + length.min(start + 7.0), y)], colour, 1.0, 1.0);
         }
     }
 
-    pub fn area(&mut self, outline: &[Point], colour: Colour) {
+    pub fn area(&mut self, outline: &[Xy], colour: Colour) {
         let path = self.path(outline.iter().copied());
         self.backend.fill_polygon(path, &ShapeStyle::from(colour)).expect(IN_MEMORY);
     }
 
-    pub fn block(&mut self, top_left: Point, bottom_right: Point, colour: Colour) {
+    pub fn block(&mut self, top_left: Xy, bottom_right: Xy, colour: Colour) {
         let (from, to) = (self.at(top_left), self.at(bottom_right));
         self.backend.draw_rect(from, to, &ShapeStyle::from(colour), true).expect(IN_MEMORY);
     }
 
-    pub fn dot(&mut self, centre: Point, radius: f64, colour: Colour, opacity: f64) {
+    pub fn dot(&mut self, centre: Xy, radius: f64, colour: Colour, opacity: f64) {
         let style = ShapeStyle::from(colour.mix((opacity * 100.0).round() / 100.0));
         let (centre, radius) = (self.at(centre), (radius * UNITS) as u32);
         self.backend.draw_circle(centre, radius, &style, true).expect(IN_MEMORY);
     }
 
     /// Text from a user goes through [`fitted`] first.
-    pub fn text(&mut self, text: &str, place: Point, align: Align, size: f64, colour: Colour) {
+    pub fn text(&mut self, text: &str, place: Xy, align: Align, size: f64, colour: Colour) {
         let (anchor, turn) = match align {
             Align::Start => (HPos::Left, FontTransform::None),
             Align::Middle => (HPos::Center, FontTransform::None),

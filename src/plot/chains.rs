@@ -2,8 +2,8 @@
 
 use ndarray::{Array2, ArrayView2, CowArray, Ix2, s};
 
-use super::axis::Axis;
-use super::canvas::{GREY, Key, PALETTE, Point, SILVER, picture};
+use super::axis::PlotAxis;
+use super::canvas::{GREY, LegendKey, PALETTE, SILVER, Xy, picture};
 use super::panel::{BELOW, BETWEEN, LEFT, Panel, RIGHT, WIDTH};
 use super::{Svg, chosen, extent};
 use crate::draws::Draws;
@@ -18,12 +18,12 @@ const RANK_BINS: usize = 20;
 const SINGLED_OUT: usize = 4;
 
 /// One parameter's values, with a row for each chain, and an axis for them.
-type Lines<'a> = (CowArray<'a, f64, Ix2>, Axis);
+type ChainLines<'a> = (CowArray<'a, f64, Ix2>, PlotAxis);
 
 /// What the panels of one picture share.
-struct Stack {
+struct PanelStack {
     caption: &'static str,
-    x: Axis,
+    x: PlotAxis,
     /// The place of a column of values.
     x_of: fn(usize) -> f64,
     /// The value that ideal chains would have, and what to call it.
@@ -42,8 +42,8 @@ impl Draws {
     /// [`Empty`](crate::Error::Empty), [`NoSuchName`](crate::Error::NoSuchName), and
     /// [`TooLarge`](crate::Error::TooLarge) for too many names.
     pub fn plot_trace(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Svg> {
-        let x = Axis::counting("draw", self.values.dim().1 - 1);
-        let stack = Stack {
+        let x = PlotAxis::counting("draw", self.values.dim().1 - 1);
+        let stack = PanelStack {
             caption: "Trace of",
             x,
             x_of: |draw| draw as f64,
@@ -52,7 +52,7 @@ impl Draws {
             opacity: 0.65,
         };
         stack.draw(self, &chosen(self, names, MOST_PANELS)?, &|name| {
-            Ok((self.parameter(name)?.into(), Axis::spanning(self, name)?))
+            Ok((self.parameter(name)?.into(), PlotAxis::spanning(self, name)?))
         })
     }
 
@@ -64,9 +64,9 @@ impl Draws {
     ///
     /// As [`plot_trace`](Self::plot_trace).
     pub fn plot_rank(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Svg> {
-        let stack = Stack {
+        let stack = PanelStack {
             caption: "Density of ranks in",
-            x: Axis::linear("rank, as a share of all draws", 0.0, 1.0),
+            x: PlotAxis::linear("rank, as a share of all draws", 0.0, 1.0),
             x_of: |side| side.div_ceil(2) as f64 / RANK_BINS as f64,
             ideal: Some((1.0, "chains that agree")),
             width: 1.5,
@@ -74,7 +74,7 @@ impl Draws {
         };
         stack.draw(self, &chosen(self, names, MOST_PANELS)?, &|name| {
             let densities = rank_densities(self.parameter(name)?)?;
-            let y = Axis::linear(name, 0.0, densities.fold(2.0, |top, &next| next.max(top)));
+            let y = PlotAxis::linear(name, 0.0, densities.fold(2.0, |top, &next| next.max(top)));
             let sides = (densities.nrows(), 2 * RANK_BINS);
             let steps = Array2::from_shape_fn(sides, |(chain, side)| densities[[chain, side / 2]]);
             Ok((steps.into(), y.padded(0.04, 0.04)))
@@ -92,9 +92,9 @@ impl Draws {
         names: impl IntoIterator<Item: AsRef<str>>,
         max_lag: usize,
     ) -> Result<Svg> {
-        let stack = Stack {
+        let stack = PanelStack {
             caption: "Autocorrelation of",
-            x: Axis::counting("lag", max_lag),
+            x: PlotAxis::counting("lag", max_lag),
             x_of: |lag| lag as f64,
             ideal: Some((0.0, "independent draws")),
             width: 1.5,
@@ -102,30 +102,31 @@ impl Draws {
         };
         stack.draw(self, &chosen(self, names, MOST_PANELS)?, &|name| {
             let correlations = self.autocorrelation(name, max_lag)?;
-            let y = Axis::linear(name, correlations.fold(-0.1, |low, &next| next.min(low)), 1.0);
+            let y =
+                PlotAxis::linear(name, correlations.fold(-0.1, |low, &next| next.min(low)), 1.0);
             Ok((correlations.into(), y.padded(0.04, 0.04)))
         })
     }
 }
 
-impl Stack {
+impl PanelStack {
     fn draw<'a>(
         &self,
         draws: &Draws,
         names: &[String],
-        lines_of: &dyn Fn(&str) -> Result<Lines<'a>>,
+        lines_of: &dyn Fn(&str) -> Result<ChainLines<'a>>,
     ) -> Result<Svg> {
         let panels = names.iter().map(|name| lines_of(name)).collect::<Result<Vec<_>>>()?;
         let (first, chains) = (draws.first_chain, draws.values.dim().0);
         let coloured = if chains <= PALETTE.len() { chains } else { SINGLED_OUT };
-        let entry = |chain| (Key::Line(PALETTE[chain]), format!("chain {}", first + chain));
-        let mut legend = vec![(Key::Nothing, self.caption.to_owned())];
+        let entry = |chain| (LegendKey::Line(PALETTE[chain]), format!("chain {}", first + chain));
+        let mut legend = vec![(LegendKey::Nothing, self.caption.to_owned())];
         legend.extend((0..coloured).map(entry));
         if coloured < chains {
             let others = format!("range of chains {} to {}", first + coloured, first + chains - 1);
-            legend.push((Key::Block(SILVER), others));
+            legend.push((LegendKey::Block(SILVER), others));
         }
-        legend.extend(self.ideal.map(|(_, name)| (Key::Dashes(GREY), name.to_owned())));
+        legend.extend(self.ideal.map(|(_, name)| (LegendKey::Dashes(GREY), name.to_owned())));
 
         let height = panels.len() as f64 * (HEIGHT + BETWEEN) - BETWEEN + BELOW;
         Ok(picture((LEFT + WIDTH + RIGHT, height), LEFT, &legend, |canvas| {
@@ -163,7 +164,7 @@ impl Stack {
 }
 
 /// How far a line goes up and down.
-fn travel(line: &[Point]) -> f64 {
+fn travel(line: &[Xy]) -> f64 {
     line.windows(2).map(|ends| (ends[1].1 - ends[0].1).abs()).sum()
 }
 

@@ -1,12 +1,13 @@
 //! Bars for one parameter, under the curve of its target.
 
-use super::axis::{Axis, Marks};
-use super::canvas::{Key, Point, SKY, VERMILION, picture};
+use super::axis::{Marks, PlotAxis};
+use super::canvas::{LegendKey, SKY, VERMILION, Xy, picture};
 use super::panel::{BELOW, LEFT, Panel, RIGHT, WIDTH};
-use super::scale::{Scale, number, rounded};
+use super::scale::{AxisScale, number};
 use super::{Svg, extent};
 use crate::draws::{Draws, Histogram};
 use crate::error::Result;
+use crate::io::rounded;
 
 const HEIGHT: f64 = 300.0;
 const MOST_BARS: usize = 60;
@@ -49,11 +50,11 @@ impl Draws {
 }
 
 /// Bars and a curve, each of area 1 over the draws that are shown.
-struct Shapes {
+struct Bars {
     /// The places of the bars' sides.
     edges: Vec<f64>,
     heights: Vec<f64>,
-    curve: Vec<Point>,
+    curve: Vec<Xy>,
 }
 
 fn histogram(draws: &Draws, name: &str, log_density: LogDensity<'_>) -> Result<Svg> {
@@ -61,9 +62,9 @@ fn histogram(draws: &Draws, name: &str, log_density: LogDensity<'_>) -> Result<S
     sorted.sort_unstable_by(f64::total_cmp);
     let shown = bulk(&sorted);
     let (low, high) = ends(shown);
-    let (scale, steps) = (Scale::linear(low, high), even_steps(shown));
+    let (scale, steps) = (AxisScale::linear(low, high), even_steps(shown));
     let place = scale.placer();
-    let Shapes { edges, heights, curve } = match steps {
+    let Bars { edges, heights, curve } = match steps {
         Some(steps) => discrete(shown, steps, &place, log_density)?,
         None => continuous(shown, &place, log_density)?,
     };
@@ -72,26 +73,26 @@ fn histogram(draws: &Draws, name: &str, log_density: LogDensity<'_>) -> Result<S
     let tallest = share * extent(heights.iter().copied().chain(curve.iter().map(|at| at.1))).1;
     let marks = Marks::of(shown, (place(low), place(high)));
     let room = if low == high { 4.0 } else { 0.02 };
-    let x = Axis::new(name, scale, ends(&edges), marks).padded(room, room);
+    let x = PlotAxis::new(name, scale, ends(&edges), marks).padded(room, room);
     let y = match (steps, scale) {
-        (None, Scale::Linear { exponent, .. }) => {
-            let per_unit = Scale::Linear { origin: 0.0, exponent: -exponent };
-            Axis::new("density", per_unit, (0.0, tallest), Marks::Anywhere)
+        (None, AxisScale::Linear { exponent, .. }) => {
+            let per_unit = AxisScale::Linear { origin: 0.0, exponent: -exponent };
+            PlotAxis::new("density", per_unit, (0.0, tallest), Marks::Anywhere)
         }
-        _ => Axis::new("probability", Scale::PLAIN, (0.0, tallest), Marks::Anywhere),
+        _ => PlotAxis::new("probability", AxisScale::PLAIN, (0.0, tallest), Marks::Anywhere),
     };
     let y = y.padded(0.0, 0.06);
 
-    let mut legend = vec![(Key::Block(SKY), format!("draws: {}", sorted.len()))];
-    let key = if steps.is_some() { Key::Dot(VERMILION) } else { Key::Line(VERMILION) };
+    let mut legend = vec![(LegendKey::Block(SKY), format!("draws: {}", sorted.len()))];
+    let key = if steps.is_some() { LegendKey::Dot(VERMILION) } else { LegendKey::Line(VERMILION) };
     legend.extend(log_density.map(|_| (key, "target".to_owned())));
     let below = sorted.partition_point(|&value| value < low);
     let ((least, most), above) = (ends(&sorted), sorted.len() - shown.len() - below);
     for (count, side, end) in [(below, "left", least), (above, "right", most)] {
         if count > 0 {
             let digits = (end.abs() / (end - low.midpoint(high)).abs()).log10().clamp(0.0, 14.0);
-            let end = number(rounded(end, 2 + digits as usize).clamp(f64::MIN, f64::MAX));
-            legend.push((Key::Nothing, format!("{count} off the {side}, as far as {end}")));
+            let end = number(rounded(end, 3 + digits as usize).0.clamp(f64::MIN, f64::MAX));
+            legend.push((LegendKey::Nothing, format!("{count} off the {side}, as far as {end}")));
         }
     }
 
@@ -166,7 +167,7 @@ fn continuous(
     sorted: &[f64],
     place: &dyn Fn(f64) -> f64,
     log_density: LogDensity<'_>,
-) -> Result<Shapes> {
+) -> Result<Bars> {
     let (count, (low, high)) = (sorted.len(), ends(sorted));
     let (start, span) = (place(low), place(high) - place(low));
     // The rule of Freedman and Diaconis.
@@ -179,7 +180,7 @@ fn continuous(
     let width = span / CURVE_POINTS as f64;
     let point = |(bin, mass): (usize, f64)| (start + (bin as f64 + 0.5) * width, mass / width);
     let curve = masses.into_iter().flatten().enumerate().map(point).collect();
-    Ok(Shapes { heights: heights.collect(), edges, curve })
+    Ok(Bars { heights: heights.collect(), edges, curve })
 }
 
 /// Each bar holds a whole number of the possible values, and is as high as their mean probability.
@@ -188,7 +189,7 @@ fn discrete(
     steps: usize,
     place: &dyn Fn(f64) -> f64,
     log_density: LogDensity<'_>,
-) -> Result<Shapes> {
+) -> Result<Bars> {
     let (values, (low, high)) = (steps + 1, ends(sorted));
     let step = if steps == 0 { 1.0 } else { (place(high) - place(low)) / steps as f64 };
     let per_bar = values.div_ceil(MOST_BARS);
@@ -204,5 +205,5 @@ fn discrete(
         (sides[0].midpoint(sides[1]), bar.iter().sum::<f64>() / bar.len() as f64)
     };
     let curve = masses.chunks(per_bar).zip(edges.windows(2)).map(dot).collect();
-    Ok(Shapes { edges, heights, curve })
+    Ok(Bars { edges, heights, curve })
 }

@@ -2,8 +2,8 @@
 
 use ndarray::Array2;
 
-use super::axis::Axis;
-use super::canvas::{BLUE, Key, Point, VERMILION, picture};
+use super::axis::PlotAxis;
+use super::canvas::{BLUE, LegendKey, VERMILION, Xy, picture};
 use super::panel::{BELOW, BETWEEN, LEFT, Panel, RIGHT};
 use super::{Svg, chosen};
 use crate::draws::Draws;
@@ -30,17 +30,17 @@ impl Draws {
 fn pairs(draws: &Draws, names: &[String]) -> Result<Svg> {
     let rows = names.len() - 1;
     Error::check_whole("the number of names", names.len(), rows > 0, "at least 2")?;
-    let parameter = |name: &String| Ok((draws.parameter(name)?, Axis::spanning(draws, name)?));
+    let parameter = |name: &String| Ok((draws.parameter(name)?, PlotAxis::spanning(draws, name)?));
     let parameters = names.iter().map(parameter).collect::<Result<Vec<_>>>()?;
     let divergent = draws.statistic("divergent");
     let flags = || divergent.iter().flatten().map(|&flag| flag > 0.0);
 
-    let mut legend = vec![(Key::Dot(BLUE), format!("draws: {}", parameters[0].0.len()))];
+    let mut legend = vec![(LegendKey::Dot(BLUE), format!("draws: {}", parameters[0].0.len()))];
     let (marked, all) = (flags().filter(|&flag| flag).count() as u64, draws.tally().divergences);
     if marked < all {
-        legend.push((Key::Dot(VERMILION), format!("divergent: {marked} shown of {all}")));
+        legend.push((LegendKey::Dot(VERMILION), format!("divergent: {marked} shown of {all}")));
     } else if divergent.is_some() {
-        legend.push((Key::Dot(VERMILION), format!("divergent: {marked}")));
+        legend.push((LegendKey::Dot(VERMILION), format!("divergent: {marked}")));
     }
     let side = [440.0, 280.0, 200.0, 168.0, 152.0][rows - 1];
     let all = rows as f64 * (side + BETWEEN) - BETWEEN;
@@ -68,7 +68,7 @@ fn pairs(draws: &Draws, names: &[String]) -> Result<Svg> {
 }
 
 /// The mean and the number of the points in each cell that has any.
-fn gathered(panel: &Panel<'_>, points: impl Iterator<Item = Point>) -> Vec<(Point, f64)> {
+fn gathered(panel: &Panel<'_>, points: impl Iterator<Item = Xy>) -> Vec<(Xy, f64)> {
     let cell = |pixels: f64| (pixels / CELL) as usize;
     let mut sums = Array2::from_elem((cell(panel.size.0) + 1, cell(panel.size.1) + 1), [0.0; 3]);
     for (x, y) in points {

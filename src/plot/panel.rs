@@ -1,9 +1,7 @@
 //! A rectangle with two axes, and lines in it whose size does not grow with their length.
 
-use super::axis::Axis;
-use super::canvas::{
-    Align, Canvas, GREY, INK, LARGE, MIST, Point, SMALL, WHITE, fitted, text_width,
-};
+use super::axis::PlotAxis;
+use super::canvas::{Align, Canvas, GREY, INK, LARGE, MIST, SMALL, WHITE, Xy, fitted, text_width};
 
 /// The room about a panel, in pixels. That on the left and below holds labels.
 pub(super) const LEFT: f64 = 92.0;
@@ -16,15 +14,15 @@ pub(super) const WIDTH: f64 = 640.0;
 
 pub(super) struct Panel<'a> {
     /// At the top left.
-    pub corner: Point,
-    pub size: Point,
-    pub x: &'a Axis,
-    pub y: &'a Axis,
+    pub corner: Xy,
+    pub size: Xy,
+    pub x: &'a PlotAxis,
+    pub y: &'a PlotAxis,
 }
 
 impl Panel<'_> {
     /// The pixel at a place on each axis.
-    pub fn at(&self, x: f64, y: f64) -> Point {
+    pub fn at(&self, x: f64, y: f64) -> Xy {
         let (across, down) = (self.x.share(x), 1.0 - self.y.share(y));
         (self.corner.0 + across * self.size.0, self.corner.1 + down * self.size.1)
     }
@@ -51,7 +49,7 @@ impl Panel<'_> {
             }
         }
 
-        let mut title = |axis: &Axis, room, align, name_at, note_at| {
+        let mut title = |axis: &PlotAxis, room, align, name_at, note_at| {
             canvas.text(&fitted(&axis.title, LARGE, room), name_at, align, LARGE, INK);
             let note = axis.scale.note();
             if !note.is_empty() {
@@ -71,7 +69,7 @@ impl Panel<'_> {
 
     /// The pixels of a line through places that run from left to right. Of the points in each
     /// column of pixels, only the lowest and the highest are kept, in their order.
-    pub fn line(&self, places: impl IntoIterator<Item = Point>) -> Vec<Point> {
+    pub fn line(&self, places: impl IntoIterator<Item = Xy>) -> Vec<Xy> {
         let mut points = places.into_iter().map(|(x, y)| self.at(x, y)).peekable();
         let mut kept = Vec::new();
         while let Some(first) = points.next() {
@@ -92,8 +90,8 @@ impl Panel<'_> {
 
     /// The pixels of the outline of a band, from its place and two edges at each of several points.
     /// A column of pixels gets the widest that the band is there.
-    pub fn band(&self, places: impl IntoIterator<Item = (f64, (f64, f64))>) -> Vec<Point> {
-        let mut columns: Vec<(Point, Point)> = Vec::new();
+    pub fn band(&self, places: impl IntoIterator<Item = (f64, (f64, f64))>) -> Vec<Xy> {
+        let mut columns: Vec<(Xy, Xy)> = Vec::new();
         for (x, (low, high)) in places {
             let (bottom, top) = (self.at(x, low), self.at(x, high));
             match columns.last_mut() {

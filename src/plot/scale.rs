@@ -2,12 +2,14 @@
 
 use std::f64::consts::LN_10;
 
+use crate::io::rounded;
+
 /// The most digits in a tick's label.
 const DIGITS: i32 = 6;
 
 /// Where a value lies along an axis, which is called its place.
 #[derive(Clone, Copy)]
-pub(super) enum Scale {
+pub(super) enum AxisScale {
     /// The value is place × 10^`exponent` + `origin`.
     Linear { origin: f64, exponent: i32 },
     /// Nearly linear about `origin`, and logarithmic beyond: 10^`exponent` from it is place 1, and
@@ -17,7 +19,7 @@ pub(super) enum Scale {
     Logarithmic,
 }
 
-impl Scale {
+impl AxisScale {
     pub const PLAIN: Self = Self::Linear { origin: 0.0, exponent: 0 };
 
     /// A linear scale on which the ticks from `low` to `high` have short labels.
@@ -87,13 +89,8 @@ pub(super) fn decade(value: f64) -> i32 {
 
 /// The number with the fewest digits within `reach` of `value`.
 fn roundest(value: f64, reach: f64) -> f64 {
-    let mut candidates = (0..17).map(|decimals| rounded(value, decimals));
+    let mut candidates = (1..=17).map(|digits| rounded(value, digits).0);
     candidates.find(|round| (round - value).abs() <= reach).unwrap_or(value)
-}
-
-/// To one significant digit and `decimals` more.
-pub(super) fn rounded(value: f64, decimals: usize) -> f64 {
-    format!("{value:.decimals$e}").parse().unwrap_or(value)
 }
 
 /// The shortest text that gives the value back, with an exponent in place of many zeros.

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use crate::io::label::Labels;
+use crate::io::transitions::StateLabels;
 use crate::linalg::vector::vectorised;
 
 /// The ids that a thread takes at a time.
@@ -16,7 +16,7 @@ const BITS_PER_EDGE: usize = 32;
 const MOST_SETS: usize = 4;
 
 /// Turns ids into states, in ascending order, and returns the ids.
-pub(super) fn number(ends: &mut [[u32; 2]]) -> Labels {
+pub(super) fn number(ends: &mut [[u32; 2]]) -> StateLabels {
     let most_bits = BITS_PER_EDGE * ends.len();
     let ends = ends.as_flattened_mut();
     let largest = |ids: &[u32]| {
@@ -26,7 +26,7 @@ pub(super) fn number(ends: &mut [[u32; 2]]) -> Labels {
         )
     };
     let last = ends.par_chunks(CHUNK).map(largest).max().unwrap_or(0) as usize;
-    Labels::Ids(if last < most_bits { by_bits(ends, last) } else { by_hashing(ends) })
+    StateLabels::Ids(if last < most_bits { by_bits(ends, last) } else { by_hashing(ends) })
 }
 
 /// A state is the number of bits set below its id's. That stays in the cache, as a table would not.

@@ -5,24 +5,26 @@ use std::borrow::Cow;
 use hashbrown::{HashMap, HashSet};
 
 use super::ids;
-use super::layout::{HOW_TO_NAME, Layout};
+use super::layout::{EdgeLayout, HOW_TO_NAME};
 use crate::error::Result;
-use crate::io::Transitions;
-use crate::io::flaw::{FileFlaw, shown};
-use crate::io::label::{self, Labels, is_missing};
-use crate::io::number::{Spellings, value};
+use crate::io::text::flaw::{FileFlaw, shown};
+use crate::io::text::label::{self, is_missing};
+use crate::io::text::number::{Spellings, value};
+use crate::io::text::tokenizer::TextRow;
+use crate::io::transitions::{StateLabels, Transitions};
 
 /// For each field that names a node, its state and the line where it first appears.
 type Nodes<'a> = HashMap<Cow<'a, str>, (u32, usize)>;
 
-pub(super) fn read(layout: &mut Layout<'_>) -> Result<Transitions> {
+pub(super) fn read(layout: &mut EdgeLayout<'_>) -> Result<Transitions> {
     let (mut nodes, mut spellings) = (Nodes::new(), Spellings::default());
-    let (mut ends, mut weights, mut fields) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut ends, mut weights, mut row) = (Vec::new(), Vec::new(), TextRow::default());
     // Under a header, the last columns may be remarks that are left empty.
     let least = if layout.names.is_empty() { layout.width } else { 2 };
-    while let Some(line) = layout.rows.read(&mut fields)? {
+    while layout.rows.read(&mut row)? {
+        let (line, fields) = (row.line, &mut row.fields);
         // Files that were joined end to end repeat their header.
-        if fields == layout.names {
+        if *fields == layout.names {
             continue;
         }
         if !(least..=layout.width).contains(&fields.len()) {
@@ -73,11 +75,11 @@ pub(super) fn read(layout: &mut Layout<'_>) -> Result<Transitions> {
         layout.notes.push(format!("line {line} is taken as an edge; for a header, {HOW_TO_NAME}"));
     }
     let labels = cells.into_iter().map(|(cell, _)| label::unguarded(cell).to_owned());
-    Ok(Transitions::new(Labels::Text(labels.collect()), ends, weights))
+    Ok(Transitions::new(StateLabels::Text(labels.collect()), ends, weights))
 }
 
 /// Refuses labels which suggest that an edge was skipped, or that one node has two spellings.
-fn check_labels(layout: &Layout<'_>, nodes: &Nodes<'_>, cells: &[(&str, usize)]) -> Result<()> {
+fn check_labels(layout: &EdgeLayout<'_>, nodes: &Nodes<'_>, cells: &[(&str, usize)]) -> Result<()> {
     for row in &layout.skipped {
         let could_be_edge = layout.names.is_empty() && row.fields.len() == 2 && layout.width == 2;
         if could_be_edge || row.fields.iter().take(2).any(|field| nodes.contains_key(field)) {

@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
-use super::rows::{BLANKS, Rows};
 use crate::error::Result;
-use crate::io::flaw::{FileFlaw, shown};
-use crate::io::label::{id, is_missing, is_one_of};
-use crate::io::number::value;
+use crate::io::text::flaw::{FileFlaw, shown};
+use crate::io::text::label::{id, is_missing, is_one_of};
+use crate::io::text::number::value;
+use crate::io::text::separator;
+use crate::io::text::tokenizer::{BLANKS, Dialect, TextRow, Tokenizer};
 
+/// How many rows the layout is worked out from. Chosen by hand.
 const SAMPLE: usize = 24;
-const SEPARATORS: [u8; 4] = [b'\t', b';', b',', BLANKS];
 
 const FROM: &[&str] = &["from", "source", "src", "origin", "fromnodeid", "node1", "id1"];
 const TO: &[&str] = &["to", "target", "dst", "dest", "destination", "tonodeid", "node2", "id2"];
@@ -19,9 +20,9 @@ const NO_WEIGHT: &[&str] =
 
 pub(super) const HOW_TO_NAME: &str = "name the columns `from`, `to` and `weight` in a first row";
 
-pub(super) struct Layout<'a> {
+pub(super) struct EdgeLayout<'a> {
     /// At the first edge.
-    pub rows: Rows<'a>,
+    pub rows: Tokenizer<'a>,
     pub from: usize,
     pub to: usize,
     pub weight: Option<usize>,
@@ -30,46 +31,36 @@ pub(super) struct Layout<'a> {
     /// The header, if it names the columns.
     pub names: Vec<Cow<'a, str>>,
     /// Rows that were skipped only because they are unlike the rest.
-    pub skipped: Vec<Row<'a>>,
+    pub skipped: Vec<TextRow<'a>>,
     pub notes: Vec<String>,
 }
 
-#[derive(Clone)]
-pub(super) struct Row<'a> {
-    pub line: usize,
-    pub fields: Vec<Cow<'a, str>>,
-    /// The reader, about to read this row.
-    before: Rows<'a>,
-}
-
-impl<'a> Layout<'a> {
+impl<'a> EdgeLayout<'a> {
     pub fn of(text: &'a str) -> Result<Self> {
-        let samples = SEPARATORS.map(|separator| sample(text, separator));
-        let named = samples.iter().find_map(|rows| {
-            Some((rows, rows.iter().position(|row| ends_named(&row.fields).is_some())?))
-        });
-        let rows = named.map_or_else(|| likeliest(&samples), |(rows, _)| rows);
-        let first = named.map_or_else(|| first_edge(rows), |(_, header)| header + 1);
+        let mut tokenizer = separator::detect(text, Dialect::EdgeList, rating);
+        let rows = sample(tokenizer.clone());
+        let named = rows.iter().position(|row| ends_named(&row.fields).is_some());
+        let first = named.map_or_else(|| first_edge(&rows), |header| header + 1);
+        let skipped = tokenizer.by_ref().take(first).collect::<Result<_>>()?;
         let Some(edge) = rows.get(first) else {
             // The sample also stops at a fault, which is then the better message.
-            let mut all = Rows::new(text, rows.first().map_or(BLANKS, |row| row.before.separator));
-            (0..=first).try_for_each(|_| all.read(&mut Vec::new()).map(drop))?;
+            tokenizer.next().transpose()?;
             return Err(FileFlaw::Shape.at(None, "the file has no edges"));
         };
         let width = edge.fields.len();
         let mut layout = Self {
-            rows: edge.before.clone(),
+            rows: tokenizer,
             from: 0,
             to: 1,
             weight: (width == 3).then_some(2),
             width,
             names: Vec::new(),
-            skipped: rows[..first].to_vec(),
+            skipped,
             notes: Vec::new(),
         };
         if let Some(header) = layout.skipped.pop_if(|_| named.is_some()) {
-            let may_be_edge = |row: &&Row<'_>| {
-                row.fields.len() == width && !(width == 3 && edge.is_edge() && !row.is_edge())
+            let may_be_edge = |row: &&TextRow<'_>| {
+                row.fields.len() == width && !(width == 3 && is_edge(edge) && !is_edge(row))
             };
             if let Some(row) = layout.skipped.iter().find(may_be_edge) {
                 let detail = format!(
@@ -79,7 +70,7 @@ impl<'a> Layout<'a> {
                 return Err(FileFlaw::Ambiguous.at(row.line, detail));
             }
             layout.follow(header, edge)?;
-        } else if let Some(row) = rows.first().filter(|row| row.names_one_end()) {
+        } else if let Some(row) = rows.first().filter(|row| names_one_end(row)) {
             let detail = format!("this header lacks one end of the edges; {HOW_TO_NAME}");
             return Err(FileFlaw::Shape.at(row.line, detail));
         } else if !(2..=3).contains(&width) {
@@ -88,13 +79,13 @@ impl<'a> Layout<'a> {
             );
             return Err(FileFlaw::Shape.at(edge.line, detail));
         }
-        let note = |row: &Row<'_>| format!("line {} is taken as a title or a header", row.line);
+        let note = |row: &TextRow<'_>| format!("line {} is taken as a title or a header", row.line);
         layout.notes.extend(layout.skipped.iter().map(note));
         Ok(layout)
     }
 
     /// Takes the columns from a header.
-    fn follow(&mut self, header: Row<'a>, edge: &Row<'a>) -> Result<()> {
+    fn follow(&mut self, header: TextRow<'a>, edge: &TextRow<'a>) -> Result<()> {
         let names = &header.fields;
         (self.from, self.to) = ends_named(names).unwrap_or((0, 1));
         let others = (0..names.len()).filter(|&column| column != self.from && column != self.to);
@@ -127,13 +118,8 @@ impl<'a> Layout<'a> {
     }
 }
 
-fn sample(text: &str, separator: u8) -> Vec<Row<'_>> {
-    let mut rows = Rows::new(text, separator);
-    let next = || {
-        let (before, mut fields) = (rows.clone(), Vec::new());
-        rows.read(&mut fields).ok()?.map(|line| Row { line, fields, before })
-    };
-    std::iter::from_fn(next).take(SAMPLE).collect()
+fn sample(rows: Tokenizer<'_>) -> Vec<TextRow<'_>> {
+    rows.map_while(Result::ok).take(SAMPLE).collect()
 }
 
 /// The columns of an edge's two ends, if this is a header that names them.
@@ -143,54 +129,61 @@ pub(in crate::io) fn ends_named<S: AsRef<str>>(fields: &[S]) -> Option<(usize, u
     fields.iter().all(|field| value(field.as_ref()).is_none()).then_some(ends)
 }
 
-impl Row<'_> {
-    fn is_edge(&self) -> bool {
-        self.fields.len() == 2 || (self.fields.len() == 3 && value(&self.fields[2]).is_some())
-    }
-
-    fn names_one_end(&self) -> bool {
-        let has = |names| self.fields.iter().any(|field| is_one_of(field, names));
-        self.fields.len() == 2 && has(WEIGHT) && (has(FROM) || has(TO))
-    }
-
-    fn ids(&self) -> usize {
-        self.fields.iter().take(2).filter(|field| id(field).is_some()).count()
-    }
+fn is_edge(row: &TextRow<'_>) -> bool {
+    row.fields.len() == 2 || (row.fields.len() == 3 && value(&row.fields[2]).is_some())
 }
 
-/// The sample whose separator makes the most rows look like edges.
-fn likeliest<'s, 'a>(samples: &'s [Vec<Row<'a>>; 4]) -> &'s Vec<Row<'a>> {
-    let [tabs, .., blanks] = samples;
-    let score = |rows: &[Row<'_>]| {
-        let edges = rows.iter().filter(|row| row.is_edge()).count();
-        (rows.iter().filter(|row| row.fields.len() >= 2).count().min(rows.len() / 2 + 1), edges)
-    };
+fn names_one_end(row: &TextRow<'_>) -> bool {
+    let has = |names| row.fields.iter().any(|field| is_one_of(field, names));
+    row.fields.len() == 2 && has(WEIGHT) && (has(FROM) || has(TO))
+}
+
+fn joins_ids(row: &TextRow<'_>) -> bool {
+    matches!(&row.fields[..], [from, to, ..] if id(from).is_some() && id(to).is_some())
+}
+
+/// How well a separator suits an edge list, from worst to best.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum SeparatorFit {
+    /// It splits so many rows, of which so many are like edges. Among equals, blanks win.
+    Doubtful((usize, usize), bool),
+    /// It is a mark that splits most rows, and makes so many like edges.
+    Mark((usize, usize)),
+    /// Blanks make most rows like edges, with no mark left in a node.
+    Blanks,
+    /// It reveals a header that names both ends.
+    Header,
+}
+
+fn rating(rows: Tokenizer<'_>) -> SeparatorFit {
+    let (are_blanks, rows) = (rows.separator == BLANKS, sample(rows));
+    let count = |test: &dyn Fn(&TextRow<'_>) -> bool| rows.iter().filter(|row| test(row)).count();
+    let most = rows.len() / 2 + 1;
+    let score = (count(&|row| row.fields.len() >= 2).min(most), count(&is_edge));
     // In `a b 0,5` the comma is a decimal mark, and in `1 2<TAB>5` the tab is one more blank.
-    let has_tabs = tabs.iter().any(|row| row.fields.len() >= 2);
-    let is_clean = |row: &&Row<'_>| {
+    let has_tabs = rows.iter().any(|row| row.text.trim_end().contains('\t'));
+    let is_clean = |row: &TextRow<'_>| {
         let has_marks = row.fields.iter().take(2).any(|field| field.contains([',', ';']));
-        row.is_edge() && !has_marks && (!has_tabs || row.ids() == 2)
+        is_edge(row) && !has_marks && (!has_tabs || joins_ids(row))
     };
-    if 2 * blanks.iter().filter(is_clean).count() > blanks.len() {
-        return blanks;
-    }
-    let marked = samples[..3].iter().rev().max_by_key(|rows| score(rows)).unwrap_or(blanks);
-    if 2 * score(marked).0 > marked.len() || score(marked) > score(blanks) {
-        marked
-    } else {
-        blanks
+    match are_blanks {
+        _ if rows.iter().any(|row| ends_named(&row.fields).is_some()) => SeparatorFit::Header,
+        true if count(&is_clean) >= most => SeparatorFit::Blanks,
+        false if score.0 == most => SeparatorFit::Mark(score),
+        _ => SeparatorFit::Doubtful(score, are_blanks),
     }
 }
 
 /// How many rows at the top are words, where the rest have ids, a weight or more fields.
-fn first_edge(rows: &[Row<'_>]) -> usize {
+fn first_edge(rows: &[TextRow<'_>]) -> usize {
     let Some(last) = rows.last() else { return 0 };
-    let is_words =
-        |row: &Row<'_>| row.fields.iter().all(|field| value(field).is_none() && !is_missing(field));
-    let is_weighted = last.fields.len() == 3 && last.is_edge();
-    let is_title = |row: &Row<'_>| row.fields.len() == 1 || is_weighted;
+    let is_words = |row: &TextRow<'_>| {
+        row.fields.iter().all(|field| value(field).is_none() && !is_missing(field))
+    };
+    let is_weighted = last.fields.len() == 3 && is_edge(last);
+    let is_title = |row: &TextRow<'_>| row.fields.len() == 1 || is_weighted;
     let words = rows[..rows.len() - 1].iter().take_while(|row| is_words(row)).count();
-    if rows[words..].iter().all(|row| row.ids() == 2) {
+    if rows[words..].iter().all(joins_ids) {
         return words;
     }
     rows[..words].iter().take_while(|row| is_title(row)).count()

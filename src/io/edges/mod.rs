@@ -4,22 +4,21 @@ mod ids;
 mod labelled;
 mod layout;
 mod quick;
-mod rows;
 
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use self::layout::Layout;
+use self::layout::EdgeLayout;
 #[cfg(feature = "csv")]
 pub(super) use self::layout::ends_named;
 pub(super) use self::quick::between_blanks;
-use super::flaw::FileFlaw;
-use super::label;
-
-use super::transitions::{BY_ROWS, Claim};
-use super::{Transitions, disk, market};
+use super::text::flaw::FileFlaw;
+use super::text::lines::is_line_end;
+use super::text::tokenizer::quoted;
+use super::text::{file, label};
+use super::transitions::{BY_ROWS, Claim, Transitions};
 use crate::error::Result;
 
 /// The text, and its entries at 16 bytes for a line of at least 4.
@@ -37,7 +36,7 @@ pub(super) const MEMORY_PER_BYTE: f64 = 5.0;
 /// [`BadFile`](crate::Error::BadFile).
 pub fn read_edges(path: impl AsRef<Path>) -> Result<Transitions> {
     let path = path.as_ref();
-    stream(path).map_or_else(|| disk::read(path, parse_edges, MEMORY_PER_BYTE), Ok)
+    stream(path).map_or_else(|| Transitions::read(path, parse_edges, MEMORY_PER_BYTE), Ok)
 }
 
 /// Reads a long file of plain numbers without ever holding its text.
@@ -50,7 +49,7 @@ fn stream(path: &Path) -> Option<Transitions> {
     crate::support::memory::check("", length as f64 * 16.0 / 6.0).ok()?;
     let (mut file, mut head) = (File::open(path).ok()?, vec![0; HEAD]);
     file.read_exact(&mut head).ok()?;
-    let (lines, rest) = head.split_at(head.iter().rposition(|&byte| rows::is_line_end(byte))?);
+    let (lines, rest) = head.split_at(head.iter().rposition(|&byte| is_line_end(byte))?);
     let text = str::from_utf8(lines).ok()?.trim_start_matches('\u{feff}');
     let layout = layout_of(text).ok()?;
     let edges = &mut layout.rows.rest.as_bytes().chain(rest).chain(file);
@@ -71,16 +70,16 @@ pub fn parse_edges(text: &str) -> Result<Transitions> {
     Ok(finished(all, layout, text))
 }
 
-fn layout_of(text: &str) -> Result<Layout<'_>> {
-    market::refuse(text, "an edge list")?;
+fn layout_of(text: &str) -> Result<EdgeLayout<'_>> {
+    file::refuse_matrix_market(text, "an edge list")?;
     if text.starts_with("% bip ") {
         let detail = "the two sides of this bipartite graph share ids; give each node its own";
         return Err(FileFlaw::Format.at(1, detail));
     }
-    Layout::of(text)
+    EdgeLayout::of(text)
 }
 
-fn finished(mut all: Transitions, mut layout: Layout<'_>, text: &str) -> Transitions {
+fn finished(mut all: Transitions, mut layout: EdgeLayout<'_>, text: &str) -> Transitions {
     // KONECT and SNAP say so in their first comment.
     if text.starts_with("% sym ") || text.starts_with("# Undirected graph") {
         layout.notes.push("line 1 calls the graph undirected, so each edge goes both ways".into());
@@ -94,12 +93,7 @@ fn finished(mut all: Transitions, mut layout: Layout<'_>, text: &str) -> Transit
 pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()> {
     let ids: Option<Vec<u32>> = all.labels().map(|label| label::id(&label)).collect();
     let (are_ids, ascend) = (ids.is_some(), ids.is_some_and(|ids| ids.is_sorted()));
-    let field = |label: Cow<'_, str>| match label::guarded(&label, are_ids && !ascend) {
-        cell if cell.contains(['\t', '\n', '\r', '"']) => {
-            format!("\"{}\"", cell.replace('"', "\"\""))
-        }
-        cell => cell,
-    };
+    let field = |label: Cow<'_, str>| quoted(label::guarded(&label, are_ids && !ascend), '\t');
     let fields: Vec<String> = all.labels().map(field).collect();
     if all.claim == Some(Claim::Rows) {
         writeln!(output, "# {BY_ROWS}")?;

@@ -5,21 +5,17 @@ use std::io::Read;
 use rayon::prelude::*;
 
 use super::ids;
-use super::layout::Layout;
-use super::rows::{BLANKS, is_line_end};
-use crate::io::Transitions;
-use crate::io::flaw::line_ends;
-use crate::io::number::plain_weight;
-use crate::io::transitions::Entries;
+use super::layout::EdgeLayout;
+use crate::io::text::lines::{PIECE, is_line_end, line_ends, pieces};
+use crate::io::text::number::plain_weight;
+use crate::io::text::tokenizer::BLANKS;
+use crate::io::transitions::{EntryLists, Transitions};
 use crate::support::memory;
-
-/// The bytes that a thread takes at a time, few enough to stay in its cache.
-const PIECE: usize = 1 << 18;
 
 /// Reads the `length` bytes of edges in `source`, on threads. Anything unusual gives `None`, and is
 /// for the general reader to accept or explain.
 pub(super) fn read(
-    layout: &Layout<'_>,
+    layout: &EdgeLayout<'_>,
     source: &mut (dyn Read + Send),
     length: usize,
 ) -> Option<Transitions> {
@@ -34,7 +30,7 @@ pub(super) fn read(
 }
 
 /// As [`read`], for lines of fields between blanks, with the ids as they are written.
-pub(in crate::io) fn between_blanks(text: &str, is_weighted: bool) -> Option<Entries> {
+pub(in crate::io) fn between_blanks(text: &str, is_weighted: bool) -> Option<EntryLists> {
     entries(BLANKS, is_weighted, &mut text.as_bytes(), text.len())
 }
 
@@ -43,7 +39,7 @@ fn entries(
     is_weighted: bool,
     source: &mut (dyn Read + Send),
     length: usize,
-) -> Option<Entries> {
+) -> Option<EntryLists> {
     // The system gives no memory to the zeros that stay untouched.
     let most_edges = |bytes: usize| (bytes + 1) / if is_weighted { 6 } else { 4 };
     let room = most_edges(length + length / PIECE + 2);
@@ -52,7 +48,7 @@ fn entries(
 
     let (mut free_ends, mut free_weights) = (&mut ends[..], &mut weights[..]);
     let jobs = pieces(source).map(|piece| {
-        let (text, start) = (piece?, room - free_ends.len());
+        let (text, start) = (piece.ok()?, room - free_ends.len());
         let lines = line_ends(&text) + usize::from(!text.ends_with(b"\n"));
         let room = lines.min(most_edges(text.len()));
         let weights = free_weights.split_off_mut(..room).unwrap_or_default();
@@ -69,24 +65,6 @@ fn entries(
         close_gaps(&mut weights, &done);
     }
     Some((ends, weights))
-}
-
-/// Cuts the source after whole lines. A failure, or a line longer than a piece, gives `None`.
-fn pieces(source: &mut (dyn Read + Send)) -> impl Iterator<Item = Option<Vec<u8>>> {
-    let mut left_over = Some(Vec::new());
-    std::iter::from_fn(move || {
-        let mut text = left_over.take()?;
-        text.reserve_exact(PIECE);
-        Some(source.take(PIECE as u64).read_to_end(&mut text).ok().and_then(|read| {
-            if read == PIECE {
-                // A last CR may be half of a CRLF.
-                let body = text.strip_suffix(b"\r").unwrap_or(&text);
-                let end = body.iter().rposition(|&byte| is_line_end(byte))?;
-                left_over = Some(text.split_off(end + 1));
-            }
-            Some(text)
-        }))
-    })
 }
 
 /// Comments and empty lines leave some of a piece's room unused.
@@ -108,7 +86,7 @@ fn read_piece(
     ends: &mut [[u32; 2]],
     weights: &mut [f64],
 ) -> Option<usize> {
-    let (mut cursor, mut count) = (Cursor { text, at: 0, separator }, 0);
+    let (mut cursor, mut count) = (EdgeCursor { text, at: 0, separator }, 0);
     while cursor.at < text.len() {
         match cursor.peek() {
             b'0'..=b'9' => {}
@@ -137,13 +115,13 @@ fn read_piece(
     Some(count)
 }
 
-struct Cursor<'a> {
+struct EdgeCursor<'a> {
     text: &'a [u8],
     at: usize,
     separator: u8,
 }
 
-impl Cursor<'_> {
+impl EdgeCursor<'_> {
     #[inline(always)]
     fn peek(&self) -> u8 {
         self.text.get(self.at).copied().unwrap_or(b'\n')
@@ -186,7 +164,7 @@ impl Cursor<'_> {
         Some(())
     }
 
-    /// As [`label::id`](crate::io::label::id). The first eight bytes are read as one word, so that
+    /// As [`label::id`](crate::io::text::label::id). The first eight bytes are read as one word, so that
     /// no branch depends on the number of digits.
     #[inline(always)]
     fn id(&mut self) -> Option<u32> {

@@ -1,36 +1,43 @@
 //! Cuts a table into rows of cells, with whichever separator finds the most numbers.
 
-use csv::{ReaderBuilder, StringRecord};
-
 use crate::error::Result;
-use crate::io::flaw::{FileFlaw, line_ends};
-use crate::io::number::value;
+use crate::io::text::flaw::FileFlaw;
+use crate::io::text::number::value;
+use crate::io::text::separator;
+use crate::io::text::tokenizer::{BLANKS, Dialect, TextRow, Tokenizer};
 
-/// How many rows the separator is chosen from.
+/// How many rows the separator is chosen from. Chosen by hand.
 const SAMPLE: usize = 50;
 
-/// How many rows of titles and footnotes there is room for.
+/// How many rows of titles and footnotes there is room for. Chosen by hand.
 const MOST_NOTES: usize = 1000;
 
 /// A line of the table that is not empty.
-pub(super) struct Row {
+pub(super) struct TableRow {
     pub line: usize,
-    is_comment: bool,
-    record: StringRecord,
+    /// The cells end to end, and where each starts and ends: a third of the room of separate strings.
+    text: String,
+    bounds: Vec<usize>,
 }
 
-impl Row {
+impl TableRow {
+    fn new(row: &TextRow<'_>) -> Self {
+        let mut text = String::with_capacity(row.text.len());
+        let ends = row.fields.iter().map(|field| {
+            text.push_str(field);
+            text.len()
+        });
+        Self { line: row.line, bounds: [0].into_iter().chain(ends).collect(), text }
+    }
+
     /// The number of cells, empty ones included.
     pub fn len(&self) -> usize {
-        self.record.len()
+        self.bounds.len() - 1
     }
 
     /// A cell without the spaces round it. Past the end of the row it is empty.
     pub fn cell(&self, column: usize) -> &str {
-        let cell = self.record.get(column).unwrap_or("");
-        // After a space, a CSV reader leaves quotes in place.
-        let quoted = cell.strip_prefix(' ').and_then(|cell| cell.trim().strip_prefix('"'));
-        quoted.and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell).trim()
+        self.bounds.get(column + 1).map_or("", |&end| &self.text[self.bounds[column]..end])
     }
 
     pub fn filled(&self) -> impl DoubleEndedIterator<Item = (usize, &str)> {
@@ -61,68 +68,51 @@ pub(super) fn is_word(cell: &str) -> bool {
 }
 
 /// A table's lines.
-pub(super) struct Cells {
-    pub rows: Vec<Row>,
+pub(super) struct TableCells {
+    pub rows: Vec<TableRow>,
     /// The last comment above a row, with that row's position. It may be a header, as `% of all,A,B` is.
-    pub comments: Vec<(usize, Row)>,
+    pub comments: Vec<(usize, TableRow)>,
     pub separator: u8,
 }
 
-pub(super) fn split(text: &str) -> Result<Cells> {
-    let numbers = |&separator: &u8| -> usize {
-        rows(text, separator)
-            .flatten()
-            .filter(|row| !row.is_comment)
-            .take(SAMPLE)
-            .map(|row| row.numbers())
-            .sum()
+pub(super) fn split(text: &str) -> Result<TableCells> {
+    let mut rows = match text.as_bytes() {
+        // We write this corner, and labels that could mislead the count.
+        [b'f', b'r', b'o', b'm', mark @ (b',' | b';' | b'\t'), ..] => {
+            Tokenizer::new(text, *mark, Dialect::Table)
+        }
+        _ => separator::detect(text, Dialect::Table, numbers_found),
     };
-    let separator = match text.as_bytes() {
-        [b's', b'e', b'p', b'=', mark @ (b',' | b';' | b'\t' | b'|'), ..]
-        | [b'f', b'r', b'o', b'm', mark @ (b',' | b';' | b'\t'), ..] => *mark,
-        // The last of equals wins, since `0,5;0,5` has two numbers either way.
-        _ => [b' ', b',', b';', b'\t'].into_iter().max_by_key(numbers).unwrap_or(b','),
-    };
-    let hints = usize::from(text.starts_with("sep="));
     // A square table has as many cells in a row as it has rows, so a long list is refused early.
     let most = text.len().isqrt() + MOST_NOTES;
-    let mut cells = Cells { rows: Vec::new(), comments: Vec::new(), separator };
-    for row in rows(text, separator).skip(hints) {
-        let (row, position) = (row?, cells.rows.len());
-        if row.is_comment {
+    let mut cells =
+        TableCells { rows: Vec::new(), comments: Vec::new(), separator: rows.separator };
+    let mut row = TextRow::default();
+    while rows.read(&mut row)? {
+        let position = cells.rows.len();
+        if is_comment(&row) {
             cells.comments.pop_if(|(below, _)| *below == position);
-            cells.comments.push((position, row));
+            cells.comments.push((position, TableRow::new(&row)));
         } else if position == most {
             let detail =
                 "there are far more rows than columns, as in an edge list; a table is square";
             return Err(FileFlaw::Shape.at(row.line, detail));
         } else {
-            cells.rows.push(row);
+            cells.rows.push(TableRow::new(&row));
         }
     }
     Ok(cells)
 }
 
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
-    let text = text.as_bytes();
-    let reader = ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .delimiter(separator)
-        .from_reader(text);
-    let (mut counted, mut line) = (0, 1);
-    let row = move |record: csv::Result<StringRecord>| {
-        let mut record = record.map_err(|error| FileFlaw::Format.at(line, error.to_string()))?;
-        // The reader counts no lone CR, and places a record before the empty lines above it.
-        let start = record.position().map_or(counted, |position| position.byte() as usize);
-        let start = start + text[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-        line += line_ends(&text[counted..start]);
-        counted = start;
-        if separator == b' ' {
-            record = record.iter().filter(|cell| !cell.is_empty()).collect();
-        }
-        let is_comment = matches!(text[start..], [b'#' | b'%', b' ', ..]);
-        Ok(Some(Row { line, is_comment, record }).filter(|row| row.extent() > 0))
-    };
-    reader.into_records().map(row).filter_map(Result::transpose)
+fn numbers_found(rows: Tokenizer<'_>) -> usize {
+    let are_blanks = rows.separator == BLANKS;
+    // In `Group 1<TAB>0.5` the space is part of a label.
+    let has_tabs = |row: &TextRow<'_>| row.text.split(' ').any(|part| part.trim().contains('\t'));
+    let sample = rows.flatten().filter(|row| !is_comment(row)).take(SAMPLE);
+    let fields = sample.filter(|row| !(are_blanks && has_tabs(row))).flat_map(|row| row.fields);
+    fields.filter(|field| value(field).is_some()).count()
+}
+
+fn is_comment(row: &TextRow<'_>) -> bool {
+    matches!(row.text.as_bytes(), [b'#' | b'%', b' ', ..])
 }

@@ -2,34 +2,34 @@
 
 use hashbrown::HashSet;
 
-use super::cells::{Cells, Row, is_word};
+use super::cells::{TableCells, TableRow, is_word};
 use super::states::key;
 use crate::error::Result;
 use crate::io::edges::ends_named;
-use crate::io::flaw::{FileFlaw, shown};
-use crate::io::label::is_total;
-use crate::io::number::value;
+use crate::io::text::flaw::{FileFlaw, shown};
+use crate::io::text::label::is_total;
+use crate::io::text::number::value;
 
 /// How far down the header is looked for.
 const MOST_TITLES: usize = 30;
 
-pub(super) struct Frame<'a> {
-    pub header: Option<&'a Row>,
+pub(super) struct TableFrame<'a> {
+    pub header: Option<&'a TableRow>,
     /// 1 if the header has no corner cell, so that each name is to the left of its column.
     pub shift: usize,
     /// The column of row labels.
     pub labels: Option<usize>,
     /// The rows and columns of the numbers.
-    pub rows: Vec<&'a Row>,
+    pub rows: Vec<&'a TableRow>,
     pub columns: Vec<usize>,
     /// The column that gives each row's sum.
     pub totals: Option<usize>,
     pub notes: Vec<String>,
 }
 
-impl<'a> Frame<'a> {
-    pub fn of(Cells { rows: all, comments, .. }: &'a Cells) -> Result<Self> {
-        let is_footnote = |row: &&Row| row.filled().count() == 1 && row.has_words();
+impl<'a> TableFrame<'a> {
+    pub fn of(TableCells { rows: all, comments, .. }: &'a TableCells) -> Result<Self> {
+        let is_footnote = |row: &&TableRow| row.filled().count() == 1 && row.has_words();
         let (rows, below) =
             all.split_at(all.len() - all.iter().rev().take_while(is_footnote).count());
         let headers = rows.iter().enumerate().map(|(top, row)| (top, row, &rows[top + 1..]));
@@ -38,7 +38,7 @@ impl<'a> Frame<'a> {
         let (titles, mut frame) = Self::by_labels(headers)
             .or_else(|| Self::by_labels(commented).filter(|(_, frame)| frame.names_every_row()))
             .map_or_else(|| Self::by_numbers(rows), Ok)?;
-        let note = |row: &Row| format!("line {} is taken as a title or a note", row.line);
+        let note = |row: &TableRow| format!("line {} is taken as a title or a note", row.line);
         frame.notes.extend(rows[..titles].iter().chain(below).map(note));
         frame.choose_columns();
         Ok(frame)
@@ -52,7 +52,12 @@ impl<'a> Frame<'a> {
         labels.all(|label| label.is_empty() || is_total(label) || names.contains(&key(label)))
     }
 
-    fn new(header: Option<&'a Row>, shift: usize, labels: Option<usize>, rows: &'a [Row]) -> Self {
+    fn new(
+        header: Option<&'a TableRow>,
+        shift: usize,
+        labels: Option<usize>,
+        rows: &'a [TableRow],
+    ) -> Self {
         let (rows, columns, notes) = (rows.iter().collect(), Vec::new(), Vec::new());
         Self { header, shift, labels, rows, columns, totals: None, notes }
     }
@@ -61,7 +66,7 @@ impl<'a> Frame<'a> {
     /// labels from numbers, and a header from a title. Each candidate comes between the number of rows
     /// above it, which is given back, and the rows below.
     fn by_labels(
-        candidates: impl Iterator<Item = (usize, &'a Row, &'a [Row])>,
+        candidates: impl Iterator<Item = (usize, &'a TableRow, &'a [TableRow])>,
     ) -> Option<(usize, Self)> {
         let mut best = (0, None);
         for (top, header, body) in candidates.take(MOST_TITLES) {
@@ -87,7 +92,7 @@ impl<'a> Frame<'a> {
     }
 
     /// Starts at the first row of numbers, and takes a row above that is wide enough as the header.
-    fn by_numbers(rows: &'a [Row]) -> Result<(usize, Self)> {
+    fn by_numbers(rows: &'a [TableRow]) -> Result<(usize, Self)> {
         let top = rows.iter().take_while(|row| row.has_words() && row.numbers() < 2).count();
         let (above, body) = rows.split_at(top);
         if let Some(row) = above.iter().find(|row| names_edges(row)) {
@@ -101,8 +106,8 @@ impl<'a> Frame<'a> {
         };
         let words = body.iter().filter(|row| is_word(row.cell(first))).count();
         let labels = (2 * words > body.len()).then_some(first);
-        let width = body.iter().map(Row::numbers).min().unwrap_or(0).max(2);
-        let is_header = |row: &&Row| row.filled().count() >= width.min(body.len().max(2));
+        let width = body.iter().map(TableRow::numbers).min().unwrap_or(0).max(2);
+        let is_header = |row: &&TableRow| row.filled().count() >= width.min(body.len().max(2));
         let (titles, header, body) = match above.last().filter(is_header) {
             // It completes the square, so it is a row with a faulty number.
             Some(row) if labels.is_none() && row.numbers() > 0 && body.len() + 1 == width => {
@@ -155,7 +160,7 @@ impl<'a> Frame<'a> {
     }
 
     /// A row's cell in the column of labels, or nothing.
-    pub fn label(&self, row: &'a Row) -> &'a str {
+    pub fn label(&self, row: &'a TableRow) -> &'a str {
         self.labels.map_or("", |column| row.cell(column))
     }
 }
@@ -163,7 +168,7 @@ impl<'a> Frame<'a> {
 /// Whether a column numbers the rows from `start`.
 pub(super) fn counts_from<'a>(
     start: u8,
-    rows: impl IntoIterator<Item = &'a Row>,
+    rows: impl IntoIterator<Item = &'a TableRow>,
     column: usize,
 ) -> bool {
     let mut rows = rows.into_iter().zip(u64::from(start)..);
@@ -171,12 +176,12 @@ pub(super) fn counts_from<'a>(
 }
 
 /// The first filled column of any of the rows, and one past the last.
-fn span(rows: &[Row]) -> Option<(usize, usize)> {
+fn span(rows: &[TableRow]) -> Option<(usize, usize)> {
     let first = rows.iter().filter_map(|row| Some(row.filled().next()?.0)).min()?;
-    Some((first, rows.iter().map(Row::extent).max()?))
+    Some((first, rows.iter().map(TableRow::extent).max()?))
 }
 
-fn names_edges(row: &Row) -> bool {
+fn names_edges(row: &TableRow) -> bool {
     let cells: Vec<&str> = row.filled().map(|(_, cell)| cell).collect();
     cells.len() == 3 && ends_named(&cells).is_some()
 }

@@ -1,17 +1,17 @@
 //! Sets aside what borders the numbers: totals, and labels that are themselves numbers.
 
-use super::cells::{Row, is_word};
-use super::frame::{Frame, counts_from};
+use super::cells::{TableRow, is_word};
+use super::frame::{TableFrame, counts_from};
 use super::states::key;
 use crate::error::Result;
-use crate::io::Rescaling;
-use crate::io::flaw::{FileFlaw, shown};
-use crate::io::label::{is_one_of, is_total};
-use crate::io::number::value;
+use crate::io::text::flaw::{FileFlaw, shown};
+use crate::io::text::label::{is_one_of, is_total};
+use crate::io::text::number::value;
+use crate::io::transitions::Rescaling;
 
 const HOW_TO_LABEL: &str = "label both rows and columns, with a word such as `from` in the corner";
 
-impl<'a> Frame<'a> {
+impl<'a> TableFrame<'a> {
     pub fn trim_margins(&mut self) -> Result<()> {
         self.drop_named_totals()?;
         self.check_lengths()?;
@@ -30,7 +30,7 @@ impl<'a> Frame<'a> {
     }
 
     fn drop_named_totals(&mut self) -> Result<()> {
-        let is_totals = |row: &&Row| {
+        let is_totals = |row: &&TableRow| {
             let label =
                 self.labels.map_or_else(|| row.filled().next(), |at| Some((at, row.cell(at))));
             label.is_some_and(|(_, label)| is_total(label))
@@ -44,7 +44,7 @@ impl<'a> Frame<'a> {
         let Some(column) = self.totals else { return Ok(()) };
         self.check_lengths()?;
         let label = self.label(row);
-        let is_wrong = |row: &&&Row| !adds_up(self.sum(row, &self.columns), row.cell(column));
+        let is_wrong = |row: &&&TableRow| !adds_up(self.sum(row, &self.columns), row.cell(column));
         match self.rows.iter().find(is_wrong).filter(|_| key(label) == key(self.name(column))) {
             Some(wrong) => {
                 let detail = format!(
@@ -178,12 +178,12 @@ impl<'a> Frame<'a> {
         self.notes.push(format!("column {} is taken as totals", column + 1));
     }
 
-    fn sum(&self, row: &Row, columns: &[usize]) -> f64 {
+    fn sum(&self, row: &TableRow, columns: &[usize]) -> f64 {
         columns.iter().filter_map(|&column| value(row.cell(column))).sum()
     }
 
     /// How far some rows are from being probabilities or percentages, if they are.
-    fn gap(&self, rows: &[&Row], columns: &[usize]) -> Option<f64> {
+    fn gap(&self, rows: &[&TableRow], columns: &[usize]) -> Option<f64> {
         Rescaling::of(&rows.iter().map(|row| self.sum(row, columns)).collect::<Vec<_>>()).gap()
     }
 

@@ -9,11 +9,12 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use self::cells::is_blank;
-use self::frame::Frame;
-use super::flaw::{FileFlaw, shown};
-use super::number::{Exact, Spellings};
-use super::transitions::{BY_ROWS, Claim};
-use super::{Rescaling, Transitions, disk, label, market};
+use self::frame::TableFrame;
+use super::text::flaw::{FileFlaw, shown};
+use super::text::number::{Shortest, Spellings, rounded};
+use super::text::tokenizer::quoted;
+use super::text::{file, label, lines};
+use super::transitions::{BY_ROWS, Claim, Rescaling, Transitions};
 use crate::error::Result;
 use crate::support::memory;
 
@@ -26,7 +27,7 @@ use crate::support::memory;
 /// [`BadFile`](crate::Error::BadFile).
 pub fn read_table(path: impl AsRef<Path>) -> Result<Transitions> {
     // A cell of two bytes has its text twice, its bounds and its entry.
-    disk::read(path.as_ref(), parse_table, 14.0)
+    Transitions::read(path.as_ref(), parse_table, 14.0)
 }
 
 /// As [`read_table`], from text.
@@ -36,9 +37,9 @@ pub fn read_table(path: impl AsRef<Path>) -> Result<Transitions> {
 /// [`BadFile`](crate::Error::BadFile).
 pub fn parse_table(text: &str) -> Result<Transitions> {
     let text = text.trim_start_matches('\u{feff}');
-    market::refuse(text, "a table")?;
+    file::refuse_matrix_market(text, "a table")?;
     let cells = cells::split(text)?;
-    let mut frame = Frame::of(&cells)?;
+    let mut frame = TableFrame::of(&cells)?;
     frame.trim_margins()?;
     let (labels, targets) = frame.states()?;
 
@@ -70,7 +71,7 @@ pub fn parse_table(text: &str) -> Result<Transitions> {
 }
 
 /// What the corner and the labels say about the orientation.
-fn claim(frame: &Frame<'_>) -> Option<Claim> {
+fn claim(frame: &TableFrame<'_>) -> Option<Claim> {
     let corner = frame.labels.map_or("", |column| frame.name(column)).to_lowercase();
     let begins = |cell: &str, word| {
         cell.to_lowercase().split_once([' ', '_']).is_some_and(|(first, _)| first == word)
@@ -86,7 +87,11 @@ fn claim(frame: &Frame<'_>) -> Option<Claim> {
 }
 
 /// A blank may be a zero or a lost number. It is a zero where the sums show that nothing is lost.
-fn check_blanks(frame: &Frame<'_>, all: &Transitions, blanks: &[(usize, usize)]) -> Result<()> {
+fn check_blanks(
+    frame: &TableFrame<'_>,
+    all: &Transitions,
+    blanks: &[(usize, usize)],
+) -> Result<()> {
     let sums = all.row_sums();
     if [&sums, &all.column_sums()].iter().any(|sums| Rescaling::of(sums).unit.is_some()) {
         return Ok(());
@@ -104,56 +109,36 @@ fn check_blanks(frame: &Frame<'_>, all: &Transitions, blanks: &[(usize, usize)])
     let detail = format!(
         "the cell for {} is blank, and the row sums to {}; fill it in, with 0 if that is meant",
         shown(&all.labels.get(to)),
-        super::number::rounded(sums[from], 7)
+        rounded(sums[from], 7)
     );
     Err(FileFlaw::Number.at(all.lines[from], detail))
 }
 
-pub(super) fn write(all: &Transitions, separator: u8, output: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(all: &Transitions, separator: char, output: &mut dyn Write) -> io::Result<()> {
     // A last row as heavy as the others together could be taken for totals.
     let sums = all.row_sums();
     let (last, total) = (sums.len() - 1, sums.iter().sum::<f64>());
     let is_like_totals = last >= 2 && (2.0 * sums[last] - total).abs() <= 0.05 * total.abs();
     let cell = |(state, label): (usize, std::borrow::Cow<'_, str>)| {
-        label::guarded(&label, state == last && is_like_totals)
+        quoted(label::guarded(&label, state == last && is_like_totals), separator)
     };
     let cells: Vec<String> = all.labels().enumerate().map(cell).collect();
 
-    let mut table = csv::WriterBuilder::new().delimiter(separator).from_writer(output);
-    let failed = |error: csv::Error| match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
-    };
+    let array = all.to_array().map_err(io::Error::other)?;
+    if !array.iter().all(|weight| weight.is_finite()) {
+        return Err(io::Error::other("repeated entries add up to more than 1e308"));
+    }
     let corner = if all.claim == Some(Claim::Rows) { BY_ROWS } else { "from" };
-    table.write_field(corner).and_then(|()| table.write_record(&cells)).map_err(failed)?;
-    for_each_row(all.entries(), cells.len(), |from, row| {
-        let room = &mut zmij::Buffer::new();
-        table.write_field(&cells[from]).map_err(failed)?;
-        for &weight in row {
-            table.write_field(Exact(weight).spelt(room)).map_err(failed)?;
+    writeln!(output, "{corner}{separator}{}", cells.join(&separator.to_string()))?;
+    lines::write_items(output, array.len(), |cell, text| {
+        let (from, to) = (cell / cells.len(), cell % cells.len());
+        if to == 0 {
+            text.push_str(&cells[from]);
         }
-        table.write_record(None::<&str>).map_err(failed)
-    })?;
-    table.flush()
-}
-
-/// Visits each row in full, with repeats added up, in memory for the entries and one row.
-fn for_each_row(
-    entries: impl Iterator<Item = (usize, usize, f64)>,
-    states: usize,
-    mut visit: impl FnMut(usize, &[f64]) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut entries: Vec<_> = entries.collect();
-    entries.sort_by_key(|entry| entry.0);
-    let (mut entries, mut row) = (entries.into_iter().peekable(), vec![0.0_f64; states]);
-    (0..states).try_for_each(|from| {
-        row.fill(0.0);
-        while let Some((_, to, weight)) = entries.next_if(|entry| entry.0 == from) {
-            row[to] += weight;
-            if !row[to].is_finite() {
-                return Err(io::Error::other("repeated entries add up to more than 1e308"));
-            }
+        text.push(separator);
+        text.push_str(Shortest(array[[from, to]]).spelt(&mut zmij::Buffer::new()));
+        if to == last {
+            text.push('\n');
         }
-        visit(from, &row)
     })
 }

@@ -2,11 +2,12 @@
 
 use hashbrown::HashMap;
 
-use super::frame::Frame;
+use super::frame::TableFrame;
 use crate::error::Result;
-use crate::io::flaw::{FileFlaw, shown};
-use crate::io::label::{Labels, unguarded};
-use crate::io::number::value;
+use crate::io::text::flaw::{FileFlaw, shown};
+use crate::io::text::label::{first_repeat, unguarded};
+use crate::io::text::number::value;
+use crate::io::transitions::StateLabels;
 
 /// What a row's label and a column's share when they name one state: `From AA` and `to aa`, `1.0`
 /// and R's `X1` or `V1`.
@@ -18,9 +19,9 @@ pub(super) fn key(cell: &str) -> String {
     number.map_or_else(|| label.to_owned(), |number| format!("{number:?}"))
 }
 
-impl Frame<'_> {
+impl TableFrame<'_> {
     /// The labels, in the order of the rows, and each column's state.
-    pub fn states(&self) -> Result<(Labels, Vec<usize>)> {
+    pub fn states(&self) -> Result<(StateLabels, Vec<usize>)> {
         let (rows, columns) = (self.rows.len(), self.columns.len());
         let labels = self.labels.map(|_| {
             distinct("row", self.rows.iter().map(|row| (row.line, self.label(row), None)))
@@ -42,8 +43,12 @@ impl Frame<'_> {
             );
             return Err(FileFlaw::Shape.at(line, detail));
         }
-        let text = |labels: Vec<&str>| Labels::Text(labels.into_iter().map(String::from).collect());
-        Ok((labels.or(names).map_or(Labels::Counted { first: 0, states: rows }, text), targets))
+        let text =
+            |labels: Vec<&str>| StateLabels::Text(labels.into_iter().map(String::from).collect());
+        Ok((
+            labels.or(names).map_or(StateLabels::Counted { first: 0, states: rows }, text),
+            targets,
+        ))
     }
 
     /// Pairs equal labels, and then those that are the only ones left with their [`key`].
@@ -87,18 +92,18 @@ fn distinct<'a>(
     side: &str,
     cells: impl Iterator<Item = (usize, &'a str, Option<usize>)>,
 ) -> Result<Vec<&'a str>> {
-    let mut seen = hashbrown::HashSet::new();
-    let label = |(line, cell, column): (usize, &'a str, Option<usize>)| {
-        let detail = match (unguarded(cell), column) {
-            (_, None) if cell.is_empty() => "this row has no label".to_owned(),
-            (_, Some(column)) if cell.is_empty() => format!(
-                "column {} has numbers but no label; decimal commas need semicolons between cells",
-                column + 1
-            ),
-            (label, _) if seen.insert(label) => return Ok(label),
-            (label, _) => format!("a second {side} is labelled {}", shown(label)),
-        };
-        Err(FileFlaw::Label.at(line, detail))
+    let cells: Vec<_> = cells.collect();
+    let labels: Vec<&str> = cells.iter().map(|(_, cell, _)| unguarded(cell)).collect();
+    let empty = cells.iter().position(|(_, cell, _)| cell.is_empty());
+    let repeat = first_repeat(&labels).map(|(_, second)| second);
+    let Some(fault) = empty.into_iter().chain(repeat).min() else { return Ok(labels) };
+    let detail = match cells[fault] {
+        (_, "", None) => "this row has no label".to_owned(),
+        (_, "", Some(column)) => format!(
+            "column {} has numbers but no label; decimal commas need semicolons between cells",
+            column + 1
+        ),
+        _ => format!("a second {side} is labelled {}", shown(labels[fault])),
     };
-    cells.map(label).collect()
+    Err(FileFlaw::Label.at(cells[fault].0, detail))
 }

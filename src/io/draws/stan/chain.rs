@@ -1,28 +1,31 @@
 //! Reads the file of one chain.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+use std::fs::File;
 use std::path::Path;
 
-use super::lines::{self, Line};
-use super::settings::Settings;
-use super::{CsvReader, columns};
+use super::columns;
+use super::read::CsvReader;
+use super::settings::StanSettings;
 use crate::draws::{Tally, matching};
 use crate::error::{Error, Result};
-use crate::io::flaw::{FileFlaw, shown};
-use crate::io::label::is_missing;
+use crate::io::text::flaw::{FileFlaw, shown};
+use crate::io::text::label::{first_repeat, is_missing};
+use crate::io::text::lines;
+use crate::io::text::tokenizer::{Dialect, Tokenizer};
 use crate::support::memory;
 
 /// What to do about files from a run that has not finished.
 pub(super) const IF_UNFINISHED: &str = "`CsvReader::partial` reads what an unfinished run has";
 
 #[derive(Default)]
-pub(super) struct Chain {
-    pub settings: Settings,
+pub(super) struct ChainFile {
+    pub settings: StanSettings,
     pub columns: Vec<String>,
     header_line: usize,
     /// The parameters that are kept, and the statistics.
-    pub parameters: Part,
-    pub statistics: Part,
+    pub parameters: ColumnGroup,
+    pub statistics: ColumnGroup,
     /// The rows read, and how many of them are warm-up.
     rows: usize,
     warmup_rows: usize,
@@ -35,40 +38,50 @@ pub(super) struct Chain {
 
 /// Some of the columns, with their numbers row by row.
 #[derive(Default)]
-pub(super) struct Part {
+pub(super) struct ColumnGroup {
     pub names: Vec<String>,
     pub values: Vec<f64>,
     positions: Vec<usize>,
 }
 
-impl Chain {
+impl ChainFile {
     /// Reads one of so many `files`.
     pub fn read(path: &Path, reader: &CsvReader, files: usize) -> Result<Self> {
-        let mut chain = Self::default();
-        lines::for_each(path, |line| {
-            if let Some(comment) = comment(line.text) {
-                chain.add_comment(comment, line.number);
-                Ok(())
-            } else if chain.columns.is_empty() {
-                chain.set_header(&line, reader)
-            } else if line.is_ended {
-                chain.add_row(&line, files)
-            } else if reader.partial {
-                Ok(())
-            } else if chain.settings.text("num_samples").is_some() {
-                // A sampler ends every row, and half a number would read as another number.
-                Err(FileFlaw::Shape
-                    .at(line.number, format!("this row is cut short; {IF_UNFINISHED}")))
-            } else {
-                chain.add_row(&line, files)
+        let (mut chain, mut first) = (Self::default(), 1);
+        for piece in lines::pieces(File::open(path)?) {
+            let piece = piece?;
+            let unended = first + lines::line_ends(&piece);
+            for (line, text) in lines::numbered(lines::decoded(&piece, first)?, first) {
+                // A spreadsheet adds empty cells to short lines.
+                let is_padding = |letter: char| letter == ',' || letter.is_whitespace();
+                let text = text.trim_start_matches('\u{feff}').trim_start();
+                let text = text.trim_end_matches(is_padding);
+                if text.is_empty() {
+                    continue;
+                } else if let Some(comment) = comment(text) {
+                    chain.add_comment(comment, line);
+                } else if chain.columns.is_empty() {
+                    chain.set_header(text, line, reader)?;
+                } else if line < unended || chain.keeps_unended_row(line, reader)? {
+                    chain.add_row(text, line, files)?;
+                }
             }
-        })?;
+            first = unended;
+        }
         chain.check(reader)?;
         Ok(chain)
     }
 
     pub fn draws(&self) -> usize {
         self.rows.saturating_sub(self.warmup_rows)
+    }
+
+    /// A sampler ends every row, and half a number would read as another number.
+    fn keeps_unended_row(&self, line: usize, reader: &CsvReader) -> Result<bool> {
+        if !reader.partial && self.settings.text("num_samples").is_some() {
+            return Err(FileFlaw::Shape.at(line, format!("this row is cut short; {IF_UNFINISHED}")));
+        }
+        Ok(!reader.partial)
     }
 
     fn add_comment(&mut self, comment: &str, line: usize) {
@@ -80,9 +93,9 @@ impl Chain {
         }
     }
 
-    fn set_header(&mut self, line: &Line<'_>, reader: &CsvReader) -> Result<()> {
+    fn set_header(&mut self, text: &str, line: usize, reader: &CsvReader) -> Result<()> {
         self.settings.check_method()?;
-        (self.columns, self.header_line) = (header(line)?, line.number);
+        (self.columns, self.header_line) = (header(text, line)?, line);
         if !self.is_adapted {
             self.warmup_rows = self.settings.warmup_rows()?;
         }
@@ -95,14 +108,12 @@ impl Chain {
             part.names.push(self.settings.name_of(column)?);
             part.positions.push(position);
         }
-        let Part { names, positions, .. } = &mut self.parameters;
+        let ColumnGroup { names, positions, .. } = &mut self.parameters;
         if names.is_empty() {
-            return Err(
-                FileFlaw::Shape.at(line.number, "every column is a statistic, ending in `__`")
-            );
+            return Err(FileFlaw::Shape.at(line, "every column is a statistic, ending in `__`"));
         }
         Error::check_names(names, names.len())
-            .map_err(|error| FileFlaw::Label.at(line.number, error.to_string()))?;
+            .map_err(|error| FileFlaw::Label.at(line, error.to_string()))?;
         if let Some(wanted) = &reader.wanted {
             let chosen = matching(names, wanted)?.into_iter();
             (*names, *positions) = chosen.map(|at| (names[at].clone(), positions[at])).unzip();
@@ -110,16 +121,16 @@ impl Chain {
         Ok(())
     }
 
-    fn add_row(&mut self, line: &Line<'_>, files: usize) -> Result<()> {
+    fn add_row(&mut self, text: &str, line: usize, files: usize) -> Result<()> {
         self.row.clear();
-        let mut rest = line.text.as_bytes();
+        let mut rest = text.as_bytes();
         // A row of numbers needs no search for its cells.
         while let Some((value, after)) = leading_number(rest) {
             rest = after;
             self.row.push(value);
         }
         if !rest.is_empty() || self.row.len() != self.columns.len() {
-            self.row = self.parse_cells(line)?;
+            self.row = self.parse_cells(text, line)?;
         }
         self.rows += 1;
         if self.rows <= self.warmup_rows {
@@ -127,7 +138,7 @@ impl Chain {
         }
         if let Some(&at) = self.parameters.positions.iter().find(|&&at| !self.row[at].is_finite()) {
             let cell = || format!("{} is {}", shown(&self.columns[at]), self.row[at]);
-            self.not_finite.get_or_insert_with(|| (line.number, cell()));
+            self.not_finite.get_or_insert_with(|| (line, cell()));
         }
         let kept = self.parameters.values.len() + self.statistics.values.len();
         memory::check("reading the draws", 8.0 * kept as f64 * (files + 1) as f64)?;
@@ -138,21 +149,20 @@ impl Chain {
     }
 
     /// Reads a row that is spelt in some other way, or says what is wrong with it.
-    fn parse_cells(&self, line: &Line<'_>) -> Result<Vec<f64>> {
-        let (cells, expected) = (cells(line)?, self.columns.len());
+    fn parse_cells(&self, text: &str, line: usize) -> Result<Vec<f64>> {
+        let (cells, expected) = (cells(text)?, self.columns.len());
         if cells.len() != expected {
             let detail = format!(
                 "this row has {} cells, but line {}, the first that is no comment, names {expected}",
                 cells.len(),
                 self.header_line
             );
-            return Err(FileFlaw::Shape.at(line.number, detail));
+            return Err(FileFlaw::Shape.at(line, detail));
         }
-        let number = |(cell, column): (&String, &String)| {
-            fast_float2::parse(cell).map_err(|_| {
+        let number = |(cell, column): (&Cow<'_, str>, &String)| {
+            fast_float2::parse(cell.as_bytes()).map_err(|_| {
                 let (column, cell) = (shown(column), shown(cell));
-                FileFlaw::Number
-                    .at(line.number, format!("{column} is {cell}, not a number like -1.5"))
+                FileFlaw::Number.at(line, format!("{column} is {cell}, not a number like -1.5"))
             })
         };
         cells.iter().zip(&self.columns).map(number).collect()
@@ -179,7 +189,7 @@ impl Chain {
 
     /// A statistic at each of the first `draws` draws.
     pub fn statistic(&self, position: usize, draws: usize) -> impl Iterator<Item = f64> {
-        let Part { names, values, .. } = &self.statistics;
+        let ColumnGroup { names, values, .. } = &self.statistics;
         values.chunks_exact(names.len()).take(draws).map(move |row| row[position])
     }
 
@@ -222,17 +232,15 @@ fn comment(line: &str) -> Option<&str> {
     line.strip_prefix('#').filter(|text| text.starts_with(' ') || !is_missing(first_cell()))
 }
 
-fn cells(line: &Line<'_>) -> Result<Vec<String>> {
-    let mut table = csv::ReaderBuilder::new().from_reader(line.text.as_bytes());
-    let record =
-        table.headers().map_err(|error| FileFlaw::Format.at(line.number, error.to_string()))?;
-    // After a space, a CSV reader leaves quotes in place.
-    Ok(record.iter().map(|cell| cell.trim().trim_matches('"').trim().to_owned()).collect())
+fn cells(text: &str) -> Result<Vec<Cow<'_, str>>> {
+    let row = Tokenizer::new(text, b',', Dialect::Table).next().transpose()?;
+    Ok(row.unwrap_or_default().fields)
 }
 
-fn header(line: &Line<'_>) -> Result<Vec<String>> {
-    let columns = cells(line)?;
-    let mut seen = HashSet::new();
+fn header(text: &str, line: usize) -> Result<Vec<String>> {
+    let columns: Vec<String> = cells(text)?.into_iter().map(Cow::into_owned).collect();
+    let repeat = first_repeat(&columns).map(|(_, second)| second);
+    let has_draw = columns.iter().any(|column| column == "draw");
     for (position, column) in columns.iter().enumerate() {
         let (flaw, problem) = if column.contains([';', '\t', '|']) {
             (FileFlaw::Format, "holds another separator; Stan's CSV has commas")
@@ -240,18 +248,15 @@ fn header(line: &Line<'_>) -> Result<Vec<String>> {
             (FileFlaw::Label, "has no name; save the draws without row numbers")
         } else if fast_float2::parse::<f64, _>(column).is_ok() {
             (FileFlaw::Label, "is a number; a line of names must come before the draws")
-        } else if !seen.insert(column.as_str()) {
+        } else if repeat == Some(position) {
             (FileFlaw::Label, "is there twice")
-        } else if seen.contains(".chain")
-            || seen.contains("chain__")
-            || (seen.contains("chain") && seen.contains("draw"))
-        {
+        } else if column == ".chain" || column == "chain__" || (column == "chain" && has_draw) {
             (FileFlaw::Format, "suggests several chains in one table; give each a file, without it")
         } else {
             continue;
         };
         let detail = format!("column {}, {}, {problem}", position + 1, shown(column));
-        return Err(flaw.at(line.number, detail));
+        return Err(flaw.at(line, detail));
     }
     Ok(columns)
 }

@@ -87,7 +87,7 @@ pub(super) fn of_parameters(names: &[String]) -> Vec<String> {
 
 /// A whole number in its one plain spelling.
 fn index(text: &str) -> Option<usize> {
-    crate::io::label::id(text).map(|index| index as usize)
+    crate::io::text::label::id(text).map(|index| index as usize)
 }
 
 /// Takes the indices out of a name: `a[1].b[2]` gives `a.b` and 1, 2.
@@ -124,7 +124,7 @@ fn identifier(text: &str) -> String {
         "x".to_owned()
     } else if !joined.starts_with(char::is_alphabetic) {
         format!("x_{joined}")
-    } else if crate::io::label::is_one_of(&joined, &RESERVED) {
+    } else if crate::io::text::label::is_one_of(&joined, &RESERVED) {
         format!("{joined}_value")
     } else {
         joined

@@ -2,7 +2,6 @@
 
 mod chain;
 mod columns;
-mod lines;
 mod read;
 mod settings;
 mod write;

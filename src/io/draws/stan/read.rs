@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use ndarray::{Array2, Array3};
 use rayon::prelude::*;
 
-use super::chain::{Chain, IF_UNFINISHED};
-use super::settings::Run;
+use super::chain::{ChainFile, IF_UNFINISHED};
+use super::settings::RunId;
 use crate::draws::Draws;
 use crate::error::{Error, Result};
-use crate::io::disk::in_file;
-use crate::io::flaw::{FileFlaw, shown};
+use crate::io::text::flaw::{FileFlaw, in_file, shown};
 use crate::support::memory;
 
 /// Reads Stan CSV with choices that [`Draws::read_csv`] does not offer.
@@ -72,12 +71,12 @@ impl CsvReader {
 
     fn read_all(&self, paths: &[PathBuf]) -> Result<Draws> {
         let read = |path: &PathBuf| {
-            Chain::read(path, self, paths.len()).map_err(|error| in_file(error, path))
+            ChainFile::read(path, self, paths.len()).map_err(|error| in_file(error, path))
         };
         // Every file is read, so that the error is the first file's whatever the threads do.
-        let chains: Vec<Result<Chain>> = paths.par_iter().map(read).collect();
-        let chains: Vec<Chain> = chains.into_iter().collect::<Result<_>>()?;
-        let length = chains.iter().map(Chain::draws).min();
+        let chains: Vec<Result<ChainFile>> = paths.par_iter().map(read).collect();
+        let chains: Vec<ChainFile> = chains.into_iter().collect::<Result<_>>()?;
+        let length = chains.iter().map(ChainFile::draws).min();
         let length = length.ok_or(Error::Empty { what: "the list of files" })?;
 
         let (first, mut tallies) = (&chains[0], Vec::new());
@@ -115,7 +114,7 @@ impl CsvReader {
         };
         let statistics = first.statistics.names.iter().enumerate().map(statistic).collect();
         let names = first.parameters.names.clone();
-        let mut values = memory::reserved(paths.len() * length * names.len());
+        let mut values = memory::try_reserved("the draws", paths.len() * length * names.len())?;
         for chain in chains {
             values.extend_from_slice(&chain.parameters.values[..length * names.len()]);
         }
@@ -124,7 +123,7 @@ impl CsvReader {
         Ok(Draws { tallies, statistics, first_chain, seed, warmup, thin, ..bare })
     }
 
-    fn check_match(&self, chain: &Chain, first: &Chain, first_path: &Path) -> Result<()> {
+    fn check_match(&self, chain: &ChainFile, first: &ChainFile, first_path: &Path) -> Result<()> {
         let differs = |flaw: FileFlaw, what: &str, here: String, there: String| {
             Err(flaw.at(None, format!("{what} {here}, and in {} {there}", first_path.display())))
         };
@@ -160,7 +159,7 @@ impl CsvReader {
 }
 
 /// Refuses a chain that is given twice, which would agree with itself and double the ESS.
-fn check_distinct(chains: &[Chain], paths: &[PathBuf], length: usize) -> Result<()> {
+fn check_distinct(chains: &[ChainFile], paths: &[PathBuf], length: usize) -> Result<()> {
     let width = chains[0].parameters.names.len();
     let kept = |index: usize| &chains[index].parameters.values[..length * width];
     let mut seen = HashMap::new();
@@ -179,7 +178,7 @@ fn check_distinct(chains: &[Chain], paths: &[PathBuf], length: usize) -> Result<
 
 /// Refuses what is left of a run whose other files a later one has replaced. Whole runs that are read
 /// together on purpose repeat the chains' numbers.
-fn check_one_run(chains: &[Chain], paths: &[PathBuf]) -> Result<()> {
+fn check_one_run(chains: &[ChainFile], paths: &[PathBuf]) -> Result<()> {
     let mut ids = HashSet::new();
     if !chains.iter().all(|chain| ids.insert(chain.settings.id())) {
         return Ok(());
@@ -190,7 +189,7 @@ fn check_one_run(chains: &[Chain], paths: &[PathBuf]) -> Result<()> {
         .filter_map(|(chain, path)| Some((chain.settings.run()?, path)))
         .collect();
     runs.sort_unstable();
-    let clash = |pair: &&[(Run<'_>, _)]| {
+    let clash = |pair: &&[(RunId<'_>, _)]| {
         let [one, other] = [pair[0].0, pair[1].0];
         one.seed != other.seed || (one != other && other.first_id <= one.last_id)
     };

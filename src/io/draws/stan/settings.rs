@@ -7,9 +7,9 @@ use std::str::FromStr;
 use super::columns;
 use crate::draws::{Draws, Tally};
 use crate::error::Result;
-use crate::io::flaw::{FileFlaw, shown};
+use crate::io::text::flaw::{FileFlaw, shown};
 
-/// The keys of a [`Run`].
+/// The keys of a [`RunId`].
 const FIRST_ID: &str = "first_id";
 const LAST_ID: &str = "last_id";
 
@@ -65,7 +65,7 @@ fn counts(tally: &mut Tally) -> [(&'static str, &mut u64); 7] {
 
 /// The chains that were written together, and their seed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Run<'a> {
+pub(super) struct RunId<'a> {
     pub first_id: usize,
     pub last_id: usize,
     pub seed: Option<&'a str>,
@@ -73,9 +73,9 @@ pub(super) struct Run<'a> {
 
 /// The first line and value of each key in a file.
 #[derive(Default)]
-pub(super) struct Settings(HashMap<String, (usize, String)>);
+pub(super) struct StanSettings(HashMap<String, (usize, String)>);
 
-impl Settings {
+impl StanSettings {
     pub fn note(&mut self, comment: &str, line: usize) {
         if let Some((key, value)) = comment.split_once('=') {
             let value = value.trim().trim_end_matches("(Default)").trim_end();
@@ -134,9 +134,9 @@ impl Settings {
         self.text("id")?.parse().ok()
     }
 
-    pub fn run(&self) -> Option<Run<'_>> {
+    pub fn run(&self) -> Option<RunId<'_>> {
         let id = |key| self.text(key)?.parse().ok();
-        Some(Run { first_id: id(FIRST_ID)?, last_id: id(LAST_ID)?, seed: self.text("seed") })
+        Some(RunId { first_id: id(FIRST_ID)?, last_id: id(LAST_ID)?, seed: self.text("seed") })
     }
 
     /// Raises each count to what the file states.

@@ -34,7 +34,7 @@ use crate::support::atomic_file::Draft;
 pub struct CsvWriter {
     /// The path without its `.csv`.
     stem: PathBuf,
-    layout: Option<Layout>,
+    layout: Option<CsvLayout>,
     drafts: Vec<Draft>,
     /// The draws of each chain so far, and the counts that came with the last of them.
     rows: usize,
@@ -43,7 +43,7 @@ pub struct CsvWriter {
 
 /// What the first block fixes.
 #[derive(Debug)]
-struct Layout {
+struct CsvLayout {
     chains: std::ops::Range<usize>,
     thin: usize,
     names: Vec<String>,
@@ -99,7 +99,7 @@ impl CsvWriter {
     /// [`Error::Io`], and [`Error::Mismatch`] if the block has other chains, parameters or thinning
     /// than the first, or lacks one of its statistics.
     pub fn append(&mut self, block: &Draws) -> Result<()> {
-        let layout = &*self.layout.get_or_insert_with(|| Layout::of(block));
+        let layout = &*self.layout.get_or_insert_with(|| CsvLayout::of(block));
         layout.check(block)?;
         for chain in layout.chains.clone().skip(self.drafts.len()) {
             self.drafts.push(Draft::create(&path_of(&self.stem, chain))?);
@@ -165,7 +165,7 @@ fn chains_of(block: &Draws) -> std::ops::Range<usize> {
     block.first_chain..block.first_chain + block.values.dim().0
 }
 
-impl Layout {
+impl CsvLayout {
     fn of(block: &Draws) -> Self {
         let (statistics, mut titles): (Vec<String>, Vec<String>) =
             columns::of_statistics(block.statistics.keys()).into_iter().unzip();

@@ -1,12 +1,21 @@
 //! What every reader returns and every writer takes.
 
+mod labels;
+mod sums;
+
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use super::disk;
-use super::label::Labels;
-use super::number::Exact;
+use ndarray::Array2;
+
+pub(super) use self::labels::StateLabels;
+pub use self::sums::Rescaling;
+use super::text::flaw::in_file;
+use super::text::number::Shortest;
+use super::text::{file, lines};
+use crate::error::Result;
+use crate::support::memory;
 
 /// Labelled states with numbers between them, as a file holds them: not yet a chain.
 ///
@@ -14,7 +23,7 @@ use super::number::Exact;
 /// [`to_continuous_chain`](Self::to_continuous_chain). An entry takes 16 bytes, or 8 without a weight.
 #[derive(Clone)]
 pub struct Transitions {
-    pub(super) labels: Labels,
+    pub(super) labels: StateLabels,
     /// Each entry's `[from, to]`.
     pub(super) ends: Vec<[u32; 2]>,
     /// Empty when every weight is one. All are finite, and only a diagonal one is ever negative.
@@ -30,7 +39,7 @@ pub struct Transitions {
 }
 
 /// The pairs `[from, to]`, and their weights if they have any.
-pub(super) type Entries = (Vec<[u32; 2]>, Vec<f64>);
+pub(super) type EntryLists = (Vec<[u32; 2]>, Vec<f64>);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Claim {
@@ -44,9 +53,25 @@ pub(super) enum Claim {
 pub(super) const BY_ROWS: &str = "weights by rows";
 
 impl Transitions {
-    pub(super) fn new(labels: Labels, ends: Vec<[u32; 2]>, weights: Vec<f64>) -> Self {
+    pub(super) fn new(labels: StateLabels, ends: Vec<[u32; 2]>, weights: Vec<f64>) -> Self {
         let (lines, notes) = (Vec::new(), Vec::new());
         Self { labels, ends, weights, is_dense: false, claim: None, lines, notes, path: None }
+    }
+
+    /// So many states, counted from 0, with no entries yet.
+    pub(super) fn between(states: usize) -> Self {
+        Self::new(StateLabels::Counted { first: 0, states }, Vec::new(), Vec::new())
+    }
+
+    /// Reads a file with `parse`, which takes up to `memory_per_byte` of it, the text included.
+    pub(super) fn read(
+        path: &Path,
+        parse: fn(&str) -> Result<Self>,
+        memory_per_byte: f64,
+    ) -> Result<Self> {
+        let bytes = file::bytes(path, memory_per_byte);
+        let parsed = bytes.and_then(|bytes| parse(lines::decoded(&bytes, 1)?));
+        Ok(Self { path: Some(path.to_owned()), ..parsed.map_err(|error| in_file(error, path))? })
     }
 
     /// The number of states.
@@ -93,6 +118,20 @@ impl Transitions {
         }
     }
 
+    /// Adds to an error the file that the numbers came from.
+    pub(super) fn located(&self, outcome: Result<()>) -> Result<()> {
+        let Some(path) = &self.path else { return outcome };
+        outcome.map_err(|error| in_file(error, path))
+    }
+
+    /// The whole matrix, with repeated entries added up.
+    pub(super) fn to_array(&self) -> Result<Array2<f64>> {
+        let states = self.states();
+        let mut cells = memory::try_zeros("a dense matrix", states.saturating_mul(states))?;
+        self.entries().for_each(|(from, to, weight)| cells[from * states + to] += weight);
+        Ok(Array2::from_shape_vec((states, states), cells).expect("the sizes agree"))
+    }
+
     #[inline]
     fn entry(&self, entry: usize) -> (usize, usize, f64) {
         let [from, to] = self.ends[entry];
@@ -106,15 +145,11 @@ impl Transitions {
         separator: &str,
         output: &mut dyn io::Write,
     ) -> io::Result<()> {
-        disk::write_lines(output, self.ends.len(), |entry, line| {
+        lines::write_items(output, self.ends.len(), |entry, line| {
             let ((from, to, weight), room) = (self.entry(entry), &mut zmij::Buffer::new());
-            line.extend([
-                &fields[from],
-                separator,
-                &fields[to],
-                separator,
-                Exact(weight).spelt(room),
-            ]);
+            let weight = Shortest(weight).spelt(room);
+            line.extend([&fields[from], separator, &fields[to], separator, weight]);
+            line.push('\n');
         })
     }
 }

@@ -1,53 +1,30 @@
 //! Labels, and the apostrophe that keeps one as text in a spreadsheet and in our own readers.
 
-use std::borrow::Cow;
-
-/// Ids become text only when asked for, since a large graph has millions.
-#[derive(Clone, Debug)]
-pub(super) enum Labels {
-    /// The states had no names, and are counted from `first`.
-    Counted {
-        first: usize,
-        states: usize,
-    },
-    Ids(Vec<u32>),
-    Text(Vec<String>),
-}
-
-impl Labels {
-    pub fn len(&self) -> usize {
-        match self {
-            Self::Counted { states, .. } => *states,
-            Self::Ids(ids) => ids.len(),
-            Self::Text(labels) => labels.len(),
-        }
-    }
-
-    pub fn get(&self, state: usize) -> Cow<'_, str> {
-        match self {
-            Self::Counted { first, .. } => (first + state).to_string().into(),
-            Self::Ids(ids) => ids[state].to_string().into(),
-            Self::Text(labels) => labels[state].as_str().into(),
-        }
-    }
-}
+use hashbrown::HashMap;
 
 /// The value of a whole number below 2³² in its one plain spelling.
-pub(super) fn id(cell: &str) -> Option<u32> {
+pub(crate) fn id(cell: &str) -> Option<u32> {
     cell.parse().ok().filter(|_| cell == "0" || !cell.starts_with(['0', '+']))
 }
 
-pub(super) fn is_one_of(cell: &str, words: &[&str]) -> bool {
+/// The first two positions of the first label that is given again.
+pub(crate) fn first_repeat(labels: &[impl AsRef<str>]) -> Option<(usize, usize)> {
+    let mut seen = HashMap::with_capacity(labels.len());
+    let mut labels = labels.iter().enumerate();
+    labels.find_map(|(second, label)| Some((seen.insert(label.as_ref(), second)?, second)))
+}
+
+pub(crate) fn is_one_of(cell: &str, words: &[&str]) -> bool {
     words.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
 /// Whether a cell is what programs write for no value.
-pub(super) fn is_missing(cell: &str) -> bool {
+pub(crate) fn is_missing(cell: &str) -> bool {
     let is_error = cell.starts_with('#') && (cell.ends_with('!') || cell == "#NAME?");
     is_error || is_one_of(cell, &["", "n/a", "#n/a"]) || ["NaN", "NULL"].contains(&cell)
 }
 
-pub(super) fn is_total(cell: &str) -> bool {
+pub(crate) fn is_total(cell: &str) -> bool {
     const WORDS: &[&str] = &["total", "totals", "sum", "sums", "all", "summe", "gesamt", "Σ"];
     let cell = cell.trim_end_matches(':');
     let (first, last) = cell.split_once([' ', '_']).unwrap_or(("row", cell));
@@ -68,7 +45,7 @@ fn needs_guard(label: &str) -> bool {
 }
 
 /// The cell for a label. With `always`, even a harmless one is marked as text.
-pub(super) fn guarded(label: &str, always: bool) -> String {
+pub(crate) fn guarded(label: &str, always: bool) -> String {
     let has_fragile_end = label.ends_with(|letter: char| letter.is_whitespace() || letter == '\'');
     match needs_guard(label) {
         false if !always => label.to_owned(),
@@ -78,7 +55,7 @@ pub(super) fn guarded(label: &str, always: bool) -> String {
 }
 
 /// The label in a trimmed cell.
-pub(super) fn unguarded(cell: &str) -> &str {
+pub(crate) fn unguarded(cell: &str) -> &str {
     let Some(rest) = cell.strip_prefix('\'') else { return cell };
     rest.strip_suffix('\'').unwrap_or(if needs_guard(rest) { rest } else { cell })
 }

@@ -1,5 +1,7 @@
 //! What can be wrong with a file, and how a message points at it.
 
+use std::path::Path;
+
 use crate::error::Error;
 
 /// The kind of fault in an [`Error::BadFile`].
@@ -26,27 +28,23 @@ pub enum FileFlaw {
 
 impl FileFlaw {
     #[cold]
-    pub(super) fn at(self, line: impl Into<Option<usize>>, detail: impl Into<String>) -> Error {
+    pub(crate) fn at(self, line: impl Into<Option<usize>>, detail: impl Into<String>) -> Error {
         Error::BadFile { path: None, line: line.into(), flaw: self, detail: detail.into() }
     }
 }
 
 /// Quotes the start of some text from a file, for a message.
-pub(super) fn shown(text: &str) -> String {
+pub(crate) fn shown(text: &str) -> String {
     match text.char_indices().nth(40) {
         Some((end, _)) => format!("{:?}…", &text[..end]),
         None => format!("{text:?}"),
     }
 }
 
-/// Counts the line ends, each of which is LF, CRLF or CR.
-pub(super) fn line_ends(text: &[u8]) -> usize {
-    let Some((last, _)) = text.split_last() else { return 0 };
-    // Counts of a byte's width let the compiler use vector instructions.
-    let in_block = |(block, following): (&[u8], &[u8])| {
-        let is_end = |(&byte, &next)| (byte == b'\n') | ((byte == b'\r') & (next != b'\n'));
-        block.iter().zip(following).fold(0, |count, pair| count + u8::from(is_end(pair))) as usize
-    };
-    let inner: usize = text.chunks(192).zip(text[1..].chunks(192)).map(in_block).sum();
-    inner + usize::from(matches!(last, b'\n' | b'\r'))
+/// Names the file in an error from reading it.
+pub(crate) fn in_file(mut error: Error, file: &Path) -> Error {
+    if let Error::Io { path, .. } | Error::BadFile { path, .. } = &mut error {
+        *path = Some(file.to_owned());
+    }
+    error
 }

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use super::Transitions;
-use super::flaw::{FileFlaw, shown};
-use super::number::rounded;
-use super::transitions::Claim;
+use super::{Claim, Transitions};
 use crate::error::Result;
+use crate::io::text::flaw::{FileFlaw, shown};
+use crate::io::text::number::rounded;
 
 const ADVICE: &str = "if a column holds the moves out of a state, read the table transposed";
 
@@ -23,7 +22,7 @@ pub struct Rescaling {
 }
 
 impl Rescaling {
-    pub(super) fn of(sums: &[f64]) -> Self {
+    pub(in crate::io) fn of(sums: &[f64]) -> Self {
         let least = sums.iter().copied().fold(f64::INFINITY, f64::min);
         let most = sums.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         // Each entry may have been cut to two digits.
@@ -82,20 +81,20 @@ impl Transitions {
         Self { weights: self.entries().map(share).collect(), ..self }
     }
 
-    pub(super) fn row_sums(&self) -> Vec<f64> {
+    pub(in crate::io) fn row_sums(&self) -> Vec<f64> {
         let mut sums = vec![0.0; self.states()];
         self.entries().for_each(|(from, _, weight)| sums[from] += weight);
         sums
     }
 
-    pub(super) fn column_sums(&self) -> Vec<f64> {
+    pub(in crate::io) fn column_sums(&self) -> Vec<f64> {
         let mut sums = vec![0.0; self.states()];
         self.entries().for_each(|(_, to, weight)| sums[to] += weight);
         sums
     }
 
     /// Refuses a table that says that it is by columns, unless its rows are plainly distributions.
-    pub(super) fn check_claim(&self) -> Result<()> {
+    pub(in crate::io) fn check_claim(&self) -> Result<()> {
         if self.claim == Some(Claim::Columns) && self.rescaling().unit.is_none() {
             let detail = format!(
                 "the labels put `to` on the rows and `from` on the columns; {ADVICE}, or else clear them"
@@ -106,7 +105,7 @@ impl Transitions {
     }
 
     /// Refuses numbers whose columns look more like distributions than their `rows` do.
-    pub(super) fn check_orientation(&self, rows: &[f64]) -> Result<()> {
+    pub(in crate::io) fn check_orientation(&self, rows: &[f64]) -> Result<()> {
         self.check_claim()?;
         let by_rows = Rescaling::of(rows);
         let is_settled = self.claim == Some(Claim::Rows) || self.weights.is_empty();

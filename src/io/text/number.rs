@@ -6,7 +6,7 @@ use super::flaw::{FileFlaw, shown};
 use crate::error::Result;
 
 /// The finite value of a trimmed cell, with a comma taken as the decimal mark.
-pub(super) fn value(cell: &str) -> Option<f64> {
+pub(crate) fn value(cell: &str) -> Option<f64> {
     let plain = |text: &str| fast_float2::parse(text).ok().filter(|value: &f64| value.is_finite());
     plain(cell).or_else(|| {
         let cell =
@@ -21,7 +21,7 @@ pub(super) fn value(cell: &str) -> Option<f64> {
 
 /// The weight that `text` starts with, and its length, if a program could have written it.
 #[inline(always)]
-pub(super) fn plain_weight(text: &[u8]) -> Option<(f64, usize)> {
+pub(crate) fn plain_weight(text: &[u8]) -> Option<(f64, usize)> {
     let (weight, length): (f64, _) = fast_float2::parse_partial(text).ok()?;
     let is_valid = weight > 0.0 || (weight == 0.0 && spells_zero(&text[..length]));
     (is_valid && weight.is_finite()).then_some((weight, length))
@@ -34,7 +34,7 @@ fn spells_zero(cell: &[u8]) -> bool {
 }
 
 /// Reads an entry. Only a generator's diagonal may be negative.
-pub(super) fn entry(cell: &str, line: usize, on_diagonal: bool) -> Result<f64> {
+pub(crate) fn entry(cell: &str, line: usize, on_diagonal: bool) -> Result<f64> {
     let problem = match value(cell) {
         None if cell.is_empty() => "is empty, where a number is needed",
         None => "is not a finite number; write one like 1234.5, 0,25 or 25%",
@@ -47,7 +47,7 @@ pub(super) fn entry(cell: &str, line: usize, on_diagonal: bool) -> Result<f64> {
 
 /// The first line and cell with each way of writing a number, to tell whether they agree.
 #[derive(Default)]
-pub(super) struct Spellings {
+pub(crate) struct Spellings {
     point: Sighting,
     comma: Sighting,
     /// As in 1.234, where the mark may group thousands.
@@ -112,9 +112,9 @@ impl Spellings {
 
 /// Prints the fewest digits that read back as the same number.
 #[derive(Clone, Copy)]
-pub(super) struct Exact(pub f64);
+pub(crate) struct Shortest(pub f64);
 
-impl Exact {
+impl Shortest {
     #[inline]
     pub fn spelt(self, room: &mut zmij::Buffer) -> &str {
         let text = room.format(self.0);
@@ -122,13 +122,13 @@ impl Exact {
     }
 }
 
-impl fmt::Display for Exact {
+impl fmt::Display for Shortest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.spelt(&mut zmij::Buffer::new()))
     }
 }
 
 /// A number to so many significant `digits`.
-pub(super) fn rounded(value: f64, digits: usize) -> Exact {
-    Exact(format!("{value:.*e}", digits - 1).parse().unwrap_or(value))
+pub(crate) fn rounded(value: f64, digits: usize) -> Shortest {
+    Shortest(format!("{value:.*e}", digits - 1).parse().unwrap_or(value))
 }

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::flaw::{FileFlaw, shown};
-use super::label::{Labels, is_one_of};
-use super::number::{self, Exact};
-use super::transitions::{BY_ROWS, Claim, Entries};
-use super::{Transitions, disk, edges};
+use super::edges;
+use super::text::file::BANNER;
+use super::text::flaw::{FileFlaw, shown};
+use super::text::label::first_repeat;
+use super::text::lines;
+use super::text::number::{self, Shortest};
+use super::transitions::{BY_ROWS, Claim, EntryLists, StateLabels, Transitions};
 use crate::error::Result;
 use crate::support::memory;
-
-const BANNER: &str = "%%MatrixMarket";
 
 /// Starts a comment of ours that holds the next state's label, in quotes.
 const LABEL: &str = "%ergodic-label \"";
@@ -32,7 +32,7 @@ const STATES_PER_ENTRY: usize = 16;
 /// [`BadFile`](crate::Error::BadFile), also for a header that claims more entries than follow, or
 /// over 2²⁰ states and 16 for each entry. Nothing is allocated on a header's word.
 pub fn read_matrix_market(path: impl AsRef<Path>) -> Result<Transitions> {
-    disk::read(path.as_ref(), parse_matrix_market, edges::MEMORY_PER_BYTE)
+    Transitions::read(path.as_ref(), parse_matrix_market, edges::MEMORY_PER_BYTE)
 }
 
 /// As [`read_matrix_market`], from text.
@@ -42,9 +42,8 @@ pub fn read_matrix_market(path: impl AsRef<Path>) -> Result<Transitions> {
 /// [`BadFile`](crate::Error::BadFile).
 pub fn parse_matrix_market(text: &str) -> Result<Transitions> {
     let text = text.trim_start_matches('\u{feff}');
-    let lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim));
-    let mut lines = lines.filter(|(_, line)| !line.is_empty());
-    let kind = Kind::of(lines.next().unwrap_or((1, "")))?;
+    let mut lines = lines::numbered(text, 1);
+    let banner = Banner::of(lines.next().unwrap_or((1, "")))?;
     let comments = lines.clone().take_while(|(_, line)| line.starts_with('%'));
     let claim = comments
         .clone()
@@ -55,17 +54,14 @@ pub fn parse_matrix_market(text: &str) -> Result<Transitions> {
 
     let mut lines = lines.filter(|(_, line)| !line.starts_with('%'));
     let (size_line, size) = lines.next().ok_or(FileFlaw::Shape.at(None, "no size is given"))?;
-    let (states, promised) = kind.size(size_line, size, text.len())?;
-    let mut seen = hashbrown::HashSet::with_capacity(labels.len());
-    if let Some(label) = labels.iter().find(|label| !seen.insert(label.as_str())) {
-        return Err(
-            FileFlaw::Label.at(size_line, format!("two states are labelled {}", shown(label)))
-        );
+    let (states, promised) = banner.size(size_line, size, text.len())?;
+    if let Some((first, _)) = first_repeat(&labels) {
+        let detail = format!("two states are labelled {}", shown(&labels[first]));
+        return Err(FileFlaw::Label.at(size_line, detail));
     }
-    drop(seen);
     let labels = match labels.len() {
-        0 => Labels::Counted { first: 1, states },
-        count if count == states => Labels::Text(labels),
+        0 => StateLabels::Counted { first: 1, states },
+        count if count == states => StateLabels::Text(labels),
         count => {
             return Err(
                 FileFlaw::Label.at(size_line, format!("{states} states have {count} labels"))
@@ -74,33 +70,26 @@ pub fn parse_matrix_market(text: &str) -> Result<Transitions> {
     };
     let mut all = Transitions::new(labels, Vec::new(), Vec::new());
     let after_size = size.as_ptr().addr() + size.len() - text.as_ptr().addr();
-    match kind.read_plain(&text[after_size..], states, promised) {
+    match banner.read_plain(&text[after_size..], states, promised) {
         Some(entries) => (all.ends, all.weights) = entries,
-        None => kind.read(lines, (size_line, promised), &mut all)?,
+        None => banner.read(lines, (size_line, promised), &mut all)?,
     }
-    if kind.is_symmetric {
+    if banner.is_symmetric {
         all.mirror();
     }
-    Ok(Transitions { is_dense: kind.is_array, claim, ..all })
+    Ok(Transitions { is_dense: banner.is_array, claim, ..all })
 }
 
-/// Refuses Matrix Market text, whose line of sizes another reader would take for data.
-pub(super) fn refuse(text: &str, expected: &str) -> Result<()> {
-    if text.trim_start().get(..BANNER.len()).is_some_and(|start| is_one_of(start, &[BANNER])) {
-        return Err(FileFlaw::Format.at(1, format!("this is a Matrix Market file, not {expected}")));
-    }
-    Ok(())
-}
-
-struct Kind {
+/// What the first line says.
+struct Banner {
     is_array: bool,
     is_pattern: bool,
     is_symmetric: bool,
 }
 
-impl Kind {
-    fn of((line, banner): (usize, &str)) -> Result<Self> {
-        let mut words = banner.split_ascii_whitespace();
+impl Banner {
+    fn of((line, text): (usize, &str)) -> Result<Self> {
+        let mut words = text.split_ascii_whitespace();
         let mut next = |allowed: &[&str]| {
             let word = words.next().unwrap_or("");
             allowed.iter().position(|allowed| word.eq_ignore_ascii_case(allowed)).ok_or_else(|| {
@@ -124,7 +113,7 @@ impl Kind {
     }
 
     /// Reads on threads. Anything unusual gives `None`, and is for [`read`](Self::read).
-    fn read_plain(&self, text: &str, states: usize, promised: usize) -> Option<Entries> {
+    fn read_plain(&self, text: &str, states: usize, promised: usize) -> Option<EntryLists> {
         if self.is_array {
             memory::check("", 32.0 * promised as f64).ok()?;
             let lines = text.par_lines().map(str::trim_ascii).filter(|line| !line.is_empty());
@@ -253,7 +242,7 @@ pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()>
     if all.claim == Some(Claim::Rows) {
         writeln!(output, "%{BY_ROWS}")?;
     }
-    if !matches!(all.labels, Labels::Counted { .. }) {
+    if !matches!(all.labels, StateLabels::Counted { .. }) {
         for label in all.labels() {
             let label = label.replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r");
             writeln!(output, "{LABEL}{label}\"")?;
@@ -262,10 +251,10 @@ pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()>
     if all.is_dense {
         writeln!(output, "{states} {states}")?;
         let array = all.to_array().map_err(io::Error::other)?;
-        return disk::write_lines(output, array.len(), |cell, line| {
-            line.push_str(
-                Exact(array[[cell % states, cell / states]]).spelt(&mut zmij::Buffer::new()),
-            );
+        return lines::write_items(output, array.len(), |cell, line| {
+            let weight = Shortest(array[[cell % states, cell / states]]);
+            line.push_str(weight.spelt(&mut zmij::Buffer::new()));
+            line.push('\n');
         });
     }
     writeln!(output, "{states} {states} {}", all.ends.len())?;

@@ -1,0 +1,89 @@
+//! Lines of text, which end in LF, CRLF or CR.
+
+use std::io::{self, Read, Write};
+
+use rayon::prelude::*;
+
+use super::flaw::FileFlaw;
+use crate::error::Result;
+
+/// The bytes that are read at a time, few enough to stay in a thread's cache.
+pub(crate) const PIECE: usize = 1 << 18;
+
+/// In bytes: room for ten million numbers.
+const LONGEST_LINE: usize = 1 << 28;
+
+pub(crate) fn is_line_end(byte: u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+pub(crate) fn line_ends(text: &[u8]) -> usize {
+    let Some(&last) = text.last() else { return 0 };
+    // Counts of a byte's width let the compiler use vector instructions.
+    let in_block = |(block, following): (&[u8], &[u8])| {
+        let is_end = |(&byte, &next)| (byte == b'\n') | ((byte == b'\r') & (next != b'\n'));
+        block.iter().zip(following).fold(0, |count, pair| count + u8::from(is_end(pair))) as usize
+    };
+    let inner: usize = text.chunks(192).zip(text[1..].chunks(192)).map(in_block).sum();
+    inner + usize::from(is_line_end(last))
+}
+
+/// The text of `bytes` that begin on `first_line`. No text file has a NUL, though UTF-8 allows it.
+pub(crate) fn decoded(bytes: &[u8], first_line: usize) -> Result<&str> {
+    let valid = match str::from_utf8(bytes).map(|text| (text, text.find('\0'))) {
+        Ok((text, None)) => return Ok(text),
+        Ok((_, Some(nul))) => nul,
+        Err(error) => error.valid_up_to(),
+    };
+    let line = first_line + line_ends(&bytes[..valid]);
+    Err(FileFlaw::Encoding.at(line, "this is not UTF-8; save the file as text in UTF-8"))
+}
+
+/// Each line that is not empty, trimmed, with its number.
+pub(crate) fn numbered(text: &str, first: usize) -> impl Iterator<Item = (usize, &str)> + Clone {
+    let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
+    (first..).zip(lines).filter(|(_, line)| !line.is_empty())
+}
+
+/// Cuts a source after whole lines, so that it need not fit in memory. An error is the last item.
+pub(crate) fn pieces(mut source: impl Read) -> impl Iterator<Item = Result<Vec<u8>>> {
+    let mut left_over = Some(Vec::new());
+    std::iter::from_fn(move || {
+        let mut text = left_over.take()?;
+        while text.len() < LONGEST_LINE {
+            let start = text.len();
+            text.reserve_exact(PIECE);
+            match source.by_ref().take(PIECE as u64).read_to_end(&mut text) {
+                Ok(PIECE) => {}
+                last => return Some(last.map(|_| text).map_err(Into::into)),
+            }
+            // A last CR may be half of a CRLF.
+            let new = text[start..].strip_suffix(b"\r").unwrap_or(&text[start..]);
+            if let Some(end) = new.iter().rposition(|&byte| is_line_end(byte)) {
+                left_over = Some(text.split_off(start + end + 1));
+                return Some(Ok(text));
+            }
+        }
+        Some(Err(FileFlaw::Size.at(None, "a line is longer than 256 MiB")))
+    })
+}
+
+/// Writes `count` short items, such as lines or cells, which threads `spell` a batch at a time.
+pub(crate) fn write_items(
+    output: &mut dyn Write,
+    count: usize,
+    spell: impl Fn(usize, &mut String) + Sync,
+) -> io::Result<()> {
+    const BATCH: usize = 1 << 12;
+    const HELD: usize = 32 * BATCH;
+    let batch = |first: usize| {
+        let mut text = String::with_capacity(32 * BATCH.min(count));
+        (first..count.min(first + BATCH)).for_each(|item| spell(item, &mut text));
+        text
+    };
+    (0..count).step_by(HELD).try_for_each(|first| {
+        let starts = (first..count.min(first + HELD)).into_par_iter().step_by(BATCH);
+        let texts: Vec<String> = starts.map(batch).collect();
+        texts.iter().try_for_each(|text| output.write_all(text.as_bytes()))
+    })
+}

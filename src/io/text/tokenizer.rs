@@ -1,0 +1,172 @@
+//! Cuts text into rows of fields, which may be quoted as in CSV (RFC 4180).
+//!
+//! Unlike a CSV library, it takes a run of blanks as one separator and knows comments.
+
+use std::borrow::Cow;
+
+use super::flaw::FileFlaw;
+use super::lines::{is_line_end, line_ends};
+use crate::error::Result;
+
+/// As a separator, any run of spaces and tabs.
+pub(crate) const BLANKS: u8 = b' ';
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Dialect {
+    /// Every field is kept. A stray quote is let pass, since titles and footnotes are prose.
+    #[cfg_attr(not(feature = "csv"), allow(dead_code))]
+    Table,
+    /// Comments after `#` or `%` and a row's last empty fields are dropped. A stray quote is an error.
+    EdgeList,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct TextRow<'a> {
+    /// The line that it starts on.
+    pub line: usize,
+    /// As it is written.
+    pub text: &'a str,
+    /// Without their quotes, or the spaces round them.
+    pub fields: Vec<Cow<'a, str>>,
+}
+
+/// An iterator over the rows that hold anything.
+#[derive(Clone)]
+pub(crate) struct Tokenizer<'a> {
+    /// What is left to read. After a row it starts at the line's end.
+    pub rest: &'a str,
+    /// The line that `rest` starts on.
+    line: usize,
+    pub separator: u8,
+    dialect: Dialect,
+    /// The first comment with no space after its mark, which could be an edge from a hashtag.
+    pub tight_comment: Option<usize>,
+}
+
+impl<'a> Iterator for Tokenizer<'a> {
+    type Item = Result<TextRow<'a>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut row = TextRow::default();
+        self.read(&mut row).map(|is_found| is_found.then_some(row)).transpose()
+    }
+}
+
+impl<'a> Tokenizer<'a> {
+    pub fn new(text: &'a str, separator: u8, dialect: Dialect) -> Self {
+        Self { rest: text, line: 1, separator, dialect, tight_comment: None }
+    }
+
+    /// Reads the next row into the room of an old one, and tells whether there was any.
+    pub fn read(&mut self, row: &mut TextRow<'a>) -> Result<bool> {
+        let is_list = self.dialect == Dialect::EdgeList;
+        loop {
+            let start = self.rest;
+            self.skip_padding();
+            match self.rest.as_bytes() {
+                [] => return Ok(false),
+                // Files that were joined end to end repeat their byte-order mark.
+                [0xEF, 0xBB, 0xBF, ..] => _ = self.take_bytes(3),
+                [b'\r', b'\n', ..] => _ = self.take_bytes(1),
+                [b'\r' | b'\n', ..] => {
+                    self.take_bytes(1);
+                    self.line += 1;
+                }
+                [b'#' | b'%', after @ ..] if is_list => {
+                    if after.first().is_some_and(|next| !b"#% \t\r\n".contains(next)) {
+                        self.tight_comment.get_or_insert(self.line);
+                    }
+                    self.skip_line();
+                }
+                _ => {
+                    row.line = self.line;
+                    self.read_fields(&mut row.fields)?;
+                    row.text = &start[..start.len() - self.rest.len()];
+                    if let Some(last) = row.fields.iter().rposition(|field| !field.is_empty()) {
+                        if is_list {
+                            row.fields.truncate(last + 1);
+                        }
+                        return Ok(true);
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn skip_line(&mut self) {
+        self.take_until(is_line_end);
+    }
+
+    fn read_fields(&mut self, fields: &mut Vec<Cow<'a, str>>) -> Result<()> {
+        let has_comments = self.dialect == Dialect::EdgeList;
+        fields.clear();
+        loop {
+            let is_quoted = self.rest.starts_with('"');
+            fields.push(if is_quoted { self.quoted_field()? } else { self.bare().trim().into() });
+            self.skip_padding();
+            match self.rest.as_bytes() {
+                [] | [b'\r' | b'\n', ..] => return Ok(()),
+                [b'#' | b'%', b' ', ..] if has_comments && fields.len() >= 2 => {
+                    self.skip_line();
+                    return Ok(());
+                }
+                _ if self.separator == BLANKS => {}
+                [next, ..] if *next == self.separator => {
+                    self.take_bytes(1);
+                    self.skip_padding();
+                }
+                _ => {
+                    let detail = "text follows a closing quote; double a quote inside a label";
+                    return Err(FileFlaw::Label.at(self.line, detail));
+                }
+            }
+        }
+    }
+
+    /// The text up to the end of the field.
+    #[inline]
+    fn bare(&mut self) -> &'a str {
+        let separator = self.separator;
+        let other = if separator == BLANKS { b'\t' } else { separator };
+        self.take_until(|byte| byte == separator || byte == other || is_line_end(byte))
+    }
+
+    fn quoted_field(&mut self) -> Result<Cow<'a, str>> {
+        let (mut length, is_lenient) = (0, self.dialect == Dialect::Table);
+        while self.rest[length..].starts_with('"') {
+            match self.rest[length + 1..].find('"') {
+                Some(inside) => length += inside + 2,
+                None if is_lenient => return Ok(self.take_until(is_line_end)[1..].trim().into()),
+                None => return Err(FileFlaw::Label.at(self.line, "a quote is never closed")),
+            }
+        }
+        let inside = &self.take_bytes(length)[1..length - 1];
+        self.line += line_ends(inside.as_bytes());
+        let after = if is_lenient { self.bare() } else { "" };
+        if after.is_empty() && !inside.contains('"') {
+            return Ok(inside.trim().into());
+        }
+        Ok((inside.replace("\"\"", "\"") + after).trim().to_owned().into())
+    }
+
+    fn skip_padding(&mut self) {
+        let pads_with_tabs = self.separator != b'\t';
+        self.take_until(|byte| byte != b' ' && !(pads_with_tabs && byte == b'\t'));
+    }
+
+    fn take_until(&mut self, stops: impl Fn(u8) -> bool) -> &'a str {
+        self.take_bytes(self.rest.bytes().position(stops).unwrap_or(self.rest.len()))
+    }
+
+    fn take_bytes(&mut self, length: usize) -> &'a str {
+        let taken;
+        (taken, self.rest) = self.rest.split_at(length);
+        taken
+    }
+}
+
+/// The field that reads back as `text`, in quotes if it needs them.
+pub(crate) fn quoted(text: String, separator: char) -> String {
+    let needs_quotes = text.contains([separator, '\n', '\r', '"']);
+    if needs_quotes { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
+}

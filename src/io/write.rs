@@ -1,0 +1,77 @@
+//! Writes transitions in a format of the caller's choice.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use super::{Transitions, edges, graphviz, matrix_market};
+use crate::error::Result;
+use crate::support::atomic_file::replace;
+use crate::support::memory;
+
+/// A format to write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A labelled table of n² cells, separated by commas.
+    #[cfg(feature = "csv")]
+    Csv,
+    /// The same, separated by tabs.
+    #[cfg(feature = "csv")]
+    Tsv,
+    /// A header, then `from`, `to` and `weight` on each line, separated by tabs.
+    Edges,
+    /// An array for a dense chain, and coordinates for a sparse one. Labels go in comments.
+    MatrixMarket,
+    /// A picture in the DOT language, with the numbers to four digits. It cannot be read back.
+    Graphviz,
+}
+
+impl Transitions {
+    /// Writes a file, in time linear in its size. One that is there already is replaced only when the
+    /// new one is complete.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](crate::Error::Io), [`TooLarge`](crate::Error::TooLarge) for a table that would not fit in
+    /// memory when read, and [`BadFile`](crate::Error::BadFile) for one that says that it is by columns
+    /// and was not [transposed](Self::transposed).
+    pub fn write(&self, path: impl AsRef<Path>, format: Format) -> Result<()> {
+        self.check_writable(format)?;
+        replace(path.as_ref(), &|file| self.print(file, format))
+    }
+
+    /// As [`write`](Self::write), to any writer. It need not be buffered.
+    ///
+    /// # Errors
+    ///
+    /// As `write`.
+    pub fn write_to(&self, mut writer: impl Write, format: Format) -> Result<()> {
+        self.check_writable(format)?;
+        Ok(self.print(&mut writer, format)?)
+    }
+
+    fn check_writable(&self, format: Format) -> Result<()> {
+        self.located(self.check_claim())?;
+        match format {
+            #[cfg(feature = "csv")]
+            Format::Csv | Format::Tsv => {
+                memory::check("a table of every pair", 32.0 * (self.states() as f64).powi(2))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn print(&self, writer: &mut dyn Write, format: Format) -> io::Result<()> {
+        let output = &mut BufWriter::with_capacity(1 << 16, writer);
+        match format {
+            #[cfg(feature = "csv")]
+            Format::Csv => super::table::write(self, ',', output),
+            #[cfg(feature = "csv")]
+            Format::Tsv => super::table::write(self, '\t', output),
+            Format::Edges => edges::write(self, output),
+            Format::MatrixMarket => matrix_market::write(self, output),
+            Format::Graphviz => graphviz::write(self, output),
+        }?;
+        output.flush()
+    }
+}
