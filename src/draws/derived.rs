@@ -1,9 +1,9 @@
 //! New draws from old: some of the parameters, or functions of them.
 
-use std::collections::HashMap;
+use ndarray::{Array2, Array3, Axis};
 
-use ndarray::{Array3, Axis};
-
+use super::names::{matching, unknown};
+use super::stored::zeros;
 use super::{Draws, Record, Row};
 use crate::error::{Error, Result};
 use crate::support::memory;
@@ -23,13 +23,15 @@ impl Draws {
     ///
     /// # Errors
     ///
-    /// If there are no names, or one matches nothing.
+    /// If there are no names, one matches nothing, or the copy does not fit in memory.
     pub fn select(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
         let chosen = matching(&self.names, names)?;
         let (chains, draws, _) = self.values.dim();
-        let value = |(chain, draw, place): (_, _, usize)| self.values[[chain, draw, chosen[place]]];
-        let values = Array3::from_shape_fn((chains, draws, chosen.len()), value);
-        Ok(self.with_values(values, chosen.iter().map(|&at| self.names[at].clone()).collect()))
+        let mut values = zeros("the selected draws", (chains, draws, chosen.len()))?;
+        for (mut row, whole) in values.rows_mut().into_iter().zip(self.values.rows()) {
+            row.iter_mut().zip(&chosen).for_each(|(value, &at)| *value = whole[at]);
+        }
+        self.with_values(values, chosen.iter().map(|&at| self.names[at].clone()).collect())
     }
 
     /// The draws of some `quantities`, which is called once for each draw, chain by chain. They are
@@ -66,8 +68,8 @@ impl Draws {
             return Err(Error::Empty { what: "the list of derived quantities" });
         }
         let width = names.len();
-        memory::check("the derived quantities", 8.0 * (chains * draws) as f64 * width as f64)?;
-        let mut values = memory::filled(0.0, chains * draws * width);
+        let length = (chains * draws).saturating_mul(width);
+        let mut values = memory::try_zeros("the derived quantities", length)?;
         for (index, (row, record)) in values.chunks_exact_mut(width).zip(records).enumerate() {
             let (written, finite) = Row::write(&record, row);
             if written != width || !finite {
@@ -75,40 +77,22 @@ impl Draws {
             }
         }
         let values = Array3::from_shape_vec((chains, draws, width), values);
-        Ok(self.with_values(values.expect("the sizes agree"), names))
+        self.with_values(values.expect("the sizes agree"), names)
     }
 
-    fn with_values(&self, values: Array3<f64>, names: Vec<String>) -> Self {
-        Self {
+    fn with_values(&self, values: Array3<f64>, names: Vec<String>) -> Result<Self> {
+        let copy = |(name, values): (&String, &Array2<f64>)| {
+            let mut copy = zeros("the statistics", values.dim())?;
+            copy.assign(values);
+            Ok((name.clone(), copy))
+        };
+        Ok(Self {
             values,
             names: names.into(),
             tallies: self.tallies.clone(),
-            statistics: self.statistics.clone(),
+            statistics: self.statistics.iter().map(copy).collect::<Result<_>>()?,
             description: self.description.clone(),
             ..*self
-        }
+        })
     }
-}
-
-/// The positions of the names that are `wanted` or are parts of those, in that order, each once.
-pub(crate) fn matching(
-    names: &[String],
-    wanted: impl IntoIterator<Item: AsRef<str>>,
-) -> Result<Vec<usize>> {
-    let mut parts: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (position, name) in names.iter().enumerate() {
-        for end in name.match_indices(['[', '.']).map(|(end, _)| end).chain([name.len()]) {
-            parts.entry(&name[..end]).or_default().push(position);
-        }
-    }
-    let (mut chosen, mut is_free) = (Vec::new(), vec![true; names.len()]);
-    for name in wanted {
-        let found = parts.get(name.as_ref()).ok_or_else(|| unknown(name.as_ref(), names))?;
-        chosen.extend(found.iter().filter(|&&position| std::mem::take(&mut is_free[position])));
-    }
-    if chosen.is_empty() { Err(Error::Empty { what: "the list of names" }) } else { Ok(chosen) }
-}
-
-fn unknown(name: &str, known: &[String]) -> Error {
-    Error::NoSuchName { name: name.to_owned(), known: known.to_vec() }
 }

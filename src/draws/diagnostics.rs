@@ -7,7 +7,9 @@ use realfft::RealFftPlanner;
 use statrs::function::erf::erfc_inv;
 
 use super::ParameterSummary;
-use super::mixing::{Centred, centre, dot, unit_for};
+use super::centring::{centre, unit_for};
+use super::r_hat_ess::CentredChains;
+use crate::linalg::vector::dot;
 
 /// The fewest draws a chain for which R-hat and ESS are given. With fewer, half a chain has no
 /// room for a sum of autocorrelations.
@@ -45,7 +47,7 @@ impl NormalScores {
 }
 
 /// Buffers that serve one parameter after another.
-pub(super) struct Workspace {
+pub(super) struct SummaryBuffers {
     /// The half chains end to end, and then the middle draws that an odd length leaves over.
     values: Vec<f64>,
     sorted: Vec<Placed>,
@@ -54,7 +56,7 @@ pub(super) struct Workspace {
     planner: RealFftPlanner<f64>,
 }
 
-impl Workspace {
+impl SummaryBuffers {
     pub fn new() -> Self {
         let planner = RealFftPlanner::new();
         Self { values: vec![], sorted: vec![], folded: vec![], series: vec![], planner }
@@ -115,12 +117,12 @@ impl Workspace {
 
         self.sorted.retain(|&(_, position)| position < split);
         scores.assign(&self.sorted, &mut self.series);
-        if let Some(bulk) = Centred::new(&mut self.series, half) {
+        if let Some(bulk) = CentredChains::new(&mut self.series, half) {
             summary.ess_bulk = Some(bulk.ess(&mut self.planner));
             let of_location = bulk.r_hat();
             self.fold();
             scores.assign(&self.folded, &mut self.series);
-            let of_scale = Centred::new(&mut self.series, half).map(|folded| folded.r_hat());
+            let of_scale = CentredChains::new(&mut self.series, half).map(|folded| folded.r_hat());
             summary.r_hat = Some(of_scale.map_or(of_location, |r_hat| r_hat.max(of_location)));
         }
         summary
@@ -157,7 +159,7 @@ impl Workspace {
     }
 
     fn ess(&mut self, half: usize) -> Option<f64> {
-        Centred::new(&mut self.series, half).map(|series| series.ess(&mut self.planner))
+        CentredChains::new(&mut self.series, half).map(|series| series.ess(&mut self.planner))
     }
 }
 

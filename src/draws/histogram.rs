@@ -9,6 +9,9 @@ use crate::support::memory;
 /// The length of the longest bar, in characters.
 const BAR: f64 = 56.0;
 
+/// What a refusal of memory calls it.
+const WHAT: &str = "the histogram";
+
 /// Values counted in equal bins. Printing it draws one bar for each.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Histogram {
@@ -25,7 +28,7 @@ impl Histogram {
     /// If there are no values, one is not finite, or `bins` is 0 or too large for memory.
     pub fn new<'a>(values: impl IntoIterator<Item = &'a f64> + Clone, bins: usize) -> Result<Self> {
         Error::check_count("the number of bins", bins)?;
-        memory::check("the histogram", 24.0 * bins as f64)?;
+        memory::check(WHAT, 24.0 * bins as f64)?;
         let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
         for (index, &value) in values.clone().into_iter().enumerate() {
             if !value.is_finite() {
@@ -38,9 +41,10 @@ impl Histogram {
             return Err(Error::Empty { what: "the list of values" });
         }
 
-        let edges: Vec<f64> =
-            (0..=bins).map(|edge| between(low, high, edge as f64 / bins as f64)).collect();
-        let mut counts = vec![0; bins];
+        let mut edges = memory::try_reserved(WHAT, bins + 1)?;
+        edges.extend((0..=bins).map(|edge| between(low, high, edge as f64 / bins as f64)));
+        let mut counts = memory::try_reserved(WHAT, bins)?;
+        counts.resize(bins, 0);
         for value in values {
             counts[edges[1..bins].partition_point(|edge| edge <= value)] += 1;
         }
@@ -53,7 +57,7 @@ impl Histogram {
     ///
     /// # Errors
     ///
-    /// If the density is infinite at one of those points or zero at all of them.
+    /// If the density is infinite at one of those points or zero at all of them, or memory runs out.
     pub fn with_curve(self, log_density: impl Fn(f64) -> f64) -> Result<Self> {
         const POINTS: usize = 16;
         let log_density = &log_density;
@@ -65,8 +69,9 @@ impl Histogram {
         };
         let peak = self.edges.windows(2).flat_map(inside).fold(f64::NEG_INFINITY, f64::max);
         Error::check_setting("the curve's highest log density", peak, peak.is_finite(), "finite")?;
-        let mass = |bin| inside(bin).map(|log| (log - peak).exp()).sum();
-        let mut expected: Vec<f64> = self.edges.windows(2).map(mass).collect();
+        let mass = |bin| inside(bin).map(|log| (log - peak).exp()).sum::<f64>();
+        let mut expected: Vec<f64> = memory::try_reserved(WHAT, self.counts.len())?;
+        expected.extend(self.edges.windows(2).map(mass));
         let scale = self.counts.iter().sum::<usize>() as f64 / expected.iter().sum::<f64>();
         expected.iter_mut().for_each(|count| *count *= scale);
         Ok(Self { expected: Some(expected), ..self })
@@ -100,10 +105,10 @@ impl fmt::Display for Histogram {
         let tallest = heights.chain(self.expected.iter().flatten().copied()).fold(1.0, f64::max);
         let length = |count: f64| (count / tallest * BAR).round() as usize;
         let label = |bin: &[f64]| to_resolve(bin[0].midpoint(bin[1]), 100.0 * (bin[1] - bin[0]));
-        let labels: Vec<String> = self.edges.windows(2).map(label).collect();
-        let width = labels.iter().map(String::len).max().unwrap_or(0);
+        let labels = self.edges.windows(2).map(label);
+        let width = labels.clone().map(|label| label.len()).max().unwrap_or(0);
 
-        for (bin, label) in labels.iter().enumerate() {
+        for (bin, label) in labels.enumerate() {
             let mut bar = vec!['░'; length(self.counts[bin] as f64)];
             if let Some(expected) = &self.expected {
                 let mark = length(expected[bin]).max(1);

@@ -1,8 +1,10 @@
 //! Joins the draws of chains that ran apart.
 
-use ndarray::{Array2, Axis, concatenate};
+use std::collections::btree_map::Entry;
 
-use super::Draws;
+use ndarray::s;
+
+use super::stored::{Draws, zeros};
 use crate::error::{Error, Result};
 
 impl Draws {
@@ -12,8 +14,8 @@ impl Draws {
     ///
     /// # Errors
     ///
-    /// [`Error::Empty`], and [`Error::Mismatch`] if the parts are of different runs, if a chain is in
-    /// two of them, or if one before the last is in none.
+    /// [`Error::Empty`], [`Error::TooLarge`], and [`Error::Mismatch`] if the parts are of different
+    /// runs, if a chain is in two of them, or if one before the last is in none.
     pub fn merge(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
         let mut parts: Vec<Self> = parts.into_iter().collect();
         parts.sort_by_key(|part| part.first_chain);
@@ -31,8 +33,8 @@ impl Draws {
             chains += part.values.dim().0;
         }
 
-        let views: Vec<_> = parts.iter().map(Self::view).collect();
-        let values = concatenate(Axis(0), &views).expect("the shapes agree");
+        let (_, draws, width) = first.values.dim();
+        let values = zeros("the merged draws", (chains, draws, width))?;
         let mut whole = Self {
             tallies: parts.iter().flat_map(|part| part.tallies.clone()).collect(),
             description: first.description.clone(),
@@ -42,16 +44,14 @@ impl Draws {
             ..Self::unchecked(values, first.names.to_vec())
         };
         for part in &parts {
+            let own = part.first_chain..part.first_chain + part.values.dim().0;
+            whole.values.slice_mut(s![own.clone(), .., ..]).assign(&part.values);
             for (name, values) in &part.statistics {
-                let all = whole
-                    .statistics
-                    .entry(name.clone())
-                    .or_insert_with(|| Array2::zeros((chains, values.ncols())));
-                all.slice_axis_mut(
-                    Axis(0),
-                    (part.first_chain..part.first_chain + values.nrows()).into(),
-                )
-                .assign(values);
+                let all = match whole.statistics.entry(name.clone()) {
+                    Entry::Occupied(all) => all.into_mut(),
+                    Entry::Vacant(new) => new.insert(zeros("the statistics", (chains, draws))?),
+                };
+                all.slice_mut(s![own.clone(), ..]).assign(values);
             }
         }
         Ok(whole)

@@ -2,26 +2,28 @@
 //!
 #![cfg_attr(feature = "csv", doc = include_str!("../../docs/draws.md"))]
 
-mod dependence;
+mod autocorrelation;
+mod centring;
+mod covariance;
 mod derived;
 mod diagnostics;
+mod hdi;
 mod histogram;
-mod interval;
 mod merge;
-mod mixing;
 mod moments;
 mod names;
+mod r_hat_ess;
 mod record;
 mod stored;
 mod summary;
 mod tally;
 mod verdict;
 
-#[cfg(any(feature = "csv", feature = "plot"))]
-pub(crate) use derived::matching;
 pub use histogram::Histogram;
 pub(crate) use moments::Running;
 pub use moments::{Moments, ParameterMoments};
+#[cfg(any(feature = "csv", feature = "plot"))]
+pub(crate) use names::matching;
 pub(crate) use record::bad_row;
 pub use record::{Record, Row};
 pub use stored::Draws;

@@ -5,13 +5,16 @@ use std::ops::Index;
 
 use ndarray::{Array3, ArrayView2, Axis, s};
 
+use super::centring::unit_for;
 use super::names::Names;
-use super::summary::write_table;
+use super::summary::to_resolve;
+use super::verdict::RunFacts;
 use super::{Draws, Tally, Verdict};
 use crate::error::Result;
-use crate::support::memory;
+use crate::support::{memory, table};
 
-/// How many stretches each chain is cut into. The spread of their means gives the error.
+/// How many stretches each chain is cut into. The spread of their means gives the error. Chosen
+/// by hand.
 const BATCHES: usize = 32;
 
 /// Each parameter's mean and standard deviation, with their diagnostics, from
@@ -59,13 +62,13 @@ pub struct ParameterMoments {
 
 /// A count, a mean and the squares about it.
 #[derive(Clone, Copy, Default)]
-struct Batch {
+struct BatchMoments {
     count: f64,
     mean: f64,
     squares: f64,
 }
 
-impl Batch {
+impl BatchMoments {
     /// The update of Chan, Golub and LeVeque (1979).
     #[inline]
     fn joined(self, other: Self) -> Self {
@@ -91,61 +94,51 @@ impl Batch {
     }
 }
 
-/// Gathers [`Moments`] from the blocks of a stream.
+/// Gathers [`Moments`] from the blocks of a stream, in 768 bytes for each chain and parameter.
+#[derive(Default)]
 pub(crate) struct Running {
     length: usize,
     done: usize,
     /// By chain, batch and parameter, in `units`.
-    batches: Array3<Batch>,
+    batches: Array3<BatchMoments>,
     /// A power of two for each parameter, so that squares stay within range.
     units: Vec<f64>,
     names: Names,
-    tally: Tally,
-    thin: usize,
+    run: RunFacts,
 }
 
 impl Running {
     /// For chains that will have `length` draws each.
     pub fn new(length: usize) -> Self {
-        let batches = Array3::default((0, BATCHES, 0));
-        Self {
-            length,
-            done: 0,
-            batches,
-            units: Vec::new(),
-            names: Names::default(),
-            tally: Tally::default(),
-            thin: 1,
-        }
+        Self { length, ..Self::default() }
     }
 
     pub fn add(&mut self, block: &Draws) -> Result<()> {
         let (chains, draws, width) = block.values.dim();
         if self.done == 0 {
-            memory::check(
-                "the running moments",
-                (size_of::<Batch>() * BATCHES) as f64 * chains as f64 * width as f64,
-            )?;
-            self.batches = Array3::default((chains, BATCHES, width));
-            let largest =
-                block.values.map(|value| value.abs()).fold_axis(Axis(1), 0.0_f64, |a, b| a.max(*b));
-            let unit = |size: &f64| {
-                if *size > 0.0 { super::mixing::unit_for(*size) } else { 1.0 }
+            let count = (chains * width).saturating_mul(BATCHES);
+            let mut batches = memory::try_reserved("the running moments", count)?;
+            batches.resize(count, BatchMoments::default());
+            self.batches =
+                Array3::from_shape_vec((chains, BATCHES, width), batches).expect("the sizes agree");
+            let unit = |values: ArrayView2<'_, f64>| {
+                let size = values.fold(0.0, |most, value| value.abs().max(most));
+                if size > 0.0 { unit_for(size) } else { 1.0 }
             };
-            self.units =
-                largest.fold_axis(Axis(0), 0.0_f64, |a, b| a.max(*b)).iter().map(unit).collect();
-            (self.names, self.thin) = (block.names.clone(), block.thin);
+            self.units = block.values.axis_iter(Axis(2)).map(unit).collect();
+            self.names = block.names.clone();
         }
         for (mut batches, rows) in self.batches.outer_iter_mut().zip(block.values.outer_iter()) {
             for (draw, row) in (self.done..).zip(rows.outer_iter()) {
                 let mut batches = batches
                     .row_mut((draw as u128 * BATCHES as u128 / self.length as u128) as usize);
                 for ((batch, value), unit) in batches.iter_mut().zip(row).zip(&self.units) {
-                    *batch = batch.joined(Batch::of(value / unit));
+                    *batch = batch.joined(BatchMoments::of(value / unit));
                 }
             }
         }
-        (self.done, self.tally) = (self.done + draws, block.tally());
+        self.done += draws;
+        self.run = RunFacts { draws: self.length, ..RunFacts::of(block) };
         Ok(())
     }
 
@@ -155,27 +148,24 @@ impl Running {
         let parameters: Vec<_> =
             columns.map(|((batches, name), unit)| summarise(batches, name, unit)).collect();
         let judged = parameters.iter().map(|of| (of.name.as_str(), of.r_hat, of.ess));
-        let verdict = Verdict::new(
-            judged,
-            [self.batches.dim().0, self.length, self.thin],
-            BATCHES,
-            &self.tally,
-        );
-        Moments { parameters, names: self.names, verdict, tally: self.tally }
+        let verdict = Verdict::new(judged, BATCHES, &self.run);
+        Moments { parameters, names: self.names, verdict, tally: self.run.tally }
     }
 }
 
 /// `batches` has a row for each chain.
-fn summarise(batches: ArrayView2<'_, Batch>, name: String, unit: f64) -> ParameterMoments {
-    let whole = Batch::all(batches.iter().copied());
+fn summarise(batches: ArrayView2<'_, BatchMoments>, name: String, unit: f64) -> ParameterMoments {
+    let whole = BatchMoments::all(batches.iter().copied());
     let halves = [batches.slice(s![.., ..BATCHES / 2]), batches.slice(s![.., BATCHES / 2..])];
-    let halves: Vec<Batch> = halves
+    let halves: Vec<BatchMoments> = halves
         .iter()
-        .flat_map(|half| half.outer_iter().map(|row| Batch::all(row.iter().copied())))
+        .flat_map(|half| half.outer_iter().map(|row| BatchMoments::all(row.iter().copied())))
         .collect();
     let within = halves.iter().map(|half| half.variance()).sum::<f64>() / halves.len() as f64;
-    let between = Batch::all(halves.iter().map(|half| Batch::of(half.mean))).variance();
-    let error = Batch::all(batches.iter().map(|batch| Batch::of(batch.mean))).variance()
+    let between =
+        BatchMoments::all(halves.iter().map(|half| BatchMoments::of(half.mean))).variance();
+    let error = BatchMoments::all(batches.iter().map(|batch| BatchMoments::of(batch.mean)))
+        .variance()
         / batches.len() as f64;
     let is_judged = whole.squares > 0.0 && batches.iter().all(|batch| batch.count > 0.0);
     ParameterMoments {
@@ -229,26 +219,20 @@ impl Index<&str> for Moments {
 
 impl fmt::Display for Moments {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}", self.verdict)?;
-        let cells = |of: &ParameterMoments| {
-            let located = |value: f64| super::summary::to_resolve(value, of.sd);
-            let (r_hat, ess) = (
-                of.r_hat.map(|r_hat| format!("{r_hat:.3}")),
-                of.ess.map(|ess| ess.floor().to_string()),
-            );
-            [
-                Some(of.name.clone()),
-                Some(located(of.mean)),
-                of.mcse_mean.map(located),
-                Some(located(of.sd)),
-                r_hat,
-                ess,
-            ]
-        };
-        write_table(
-            f,
-            ["", "mean", "mcse", "sd", "R-hat", "ESS"],
-            self.parameters.iter().map(cells),
-        )
+        writeln!(f, "{}\n", self.verdict)?;
+        let header = ["", "mean", "mcse", "sd", "R-hat", "ESS"];
+        table::rows(f, header, self.parameters.iter().map(cells))
     }
+}
+
+fn cells(of: &ParameterMoments) -> [Option<String>; 6] {
+    let located = |value: f64| Some(to_resolve(value, of.sd));
+    [
+        Some(of.name.clone()),
+        located(of.mean),
+        of.mcse_mean.and_then(located),
+        located(of.sd),
+        of.r_hat.map(|r_hat| format!("{r_hat:.3}")),
+        of.ess.map(|ess| ess.floor().to_string()),
+    ]
 }

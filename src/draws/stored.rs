@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use ndarray::{Array2, Array3, ArrayView2, ArrayView3, Axis};
+use ndarray::{Array, Array2, Array3, ArrayView2, ArrayView3, Axis, Dimension, IntoDimension};
 
 use super::diagnostics::quantile;
 use super::names::Names;
 use super::{Histogram, Summary, Tally};
 use crate::error::{Error, Place, Result};
+use crate::support::memory;
 
 /// Finite numbers by chain, draw and named parameter, with what the sampler reported on the way.
 #[derive(Clone, PartialEq)]
@@ -106,6 +107,7 @@ impl Draws {
 
     /// Estimates and diagnostics for every parameter. With S draws in all, each parameter takes
     /// O(S log S) time; they are shared among rayon's threads.
+    #[doc(alias("rhat", "r_hat", "ess", "mcse"))]
     pub fn summary(&self) -> Summary {
         Summary::new(self, true)
     }
@@ -169,6 +171,13 @@ impl Draws {
     pub fn thin(&self) -> usize {
         self.thin
     }
+}
+
+/// An array of a size that the caller chose: one that the system refuses is an error.
+pub(super) fn zeros<S: IntoDimension>(what: &'static str, shape: S) -> Result<Array<f64, S::Dim>> {
+    let shape = shape.into_dimension();
+    let zeros = memory::try_zeros(what, shape.size_checked().unwrap_or(usize::MAX))?;
+    Ok(Array::from_shape_vec(shape, zeros).expect("the sizes agree"))
 }
 
 impl fmt::Debug for Draws {

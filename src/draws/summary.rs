@@ -6,11 +6,13 @@ use std::ops::Index;
 use ndarray::Axis;
 use rayon::prelude::*;
 
-use super::diagnostics::{FEWEST_DRAWS, NormalScores, Workspace};
+use super::diagnostics::{FEWEST_DRAWS, NormalScores, SummaryBuffers};
 use super::names::Names;
-use super::{Draws, Tally, Verdict};
+use super::verdict::RunFacts;
+use super::{Draws, Verdict};
+use crate::support::table;
 
-/// Below this many numbers, waking other threads costs more than it saves.
+/// Below this many numbers, waking other threads costs more than it saves. Chosen by hand.
 const WORTH_THREADS: usize = 20_000;
 
 /// Estimates and diagnostics for each parameter, by position or by name. Printing it gives the
@@ -20,10 +22,8 @@ pub struct Summary {
     parameters: Vec<ParameterSummary>,
     names: Names,
     verdict: Verdict,
-    tally: Tally,
+    run: RunFacts,
     description: Option<String>,
-    chains: usize,
-    draws: usize,
 }
 
 /// What the draws of all chains say about one parameter.
@@ -68,30 +68,25 @@ impl ParameterSummary {
 }
 
 impl Summary {
+    /// With S draws of each parameter in all chains, of n each, it needs 16 S bytes, and on each
+    /// thread 48 S more and up to 256 n for Fourier transforms.
     pub(crate) fn new(of: &Draws, threaded: bool) -> Self {
         let (values, names) = (of.view(), of.names());
         let (chains, draws, _) = values.dim();
         let scores = NormalScores::new(chains, draws);
-        let summarise = |workspace: &mut Workspace, (index, name): (usize, &String)| {
-            workspace.summarise(name, values.index_axis(Axis(2), index), &scores)
+        let summarise = |buffers: &mut SummaryBuffers, (index, name): (usize, &String)| {
+            buffers.summarise(name, values.index_axis(Axis(2), index), &scores)
         };
         let parameters: Vec<_> = if threaded && values.len() >= WORTH_THREADS {
-            names.par_iter().enumerate().map_init(Workspace::new, summarise).collect()
+            names.par_iter().enumerate().map_init(SummaryBuffers::new, summarise).collect()
         } else {
-            let mut workspace = Workspace::new();
-            names.iter().enumerate().map(|named| summarise(&mut workspace, named)).collect()
+            let mut buffers = SummaryBuffers::new();
+            names.iter().enumerate().map(|named| summarise(&mut buffers, named)).collect()
         };
         let judged = parameters.iter().map(|of| (of.name.as_str(), of.r_hat, of.ess()));
-        let verdict = Verdict::new(judged, [chains, draws, of.thin], FEWEST_DRAWS, &of.tally());
-        Self {
-            parameters,
-            names: of.names.clone(),
-            verdict,
-            tally: of.tally(),
-            description: of.description.clone(),
-            chains,
-            draws,
-        }
+        let (run, description) = (RunFacts::of(of), of.description.clone());
+        let verdict = Verdict::new(judged, FEWEST_DRAWS, &run);
+        Self { parameters, names: of.names.clone(), verdict, run, description }
     }
 
     /// Whether the draws can be trusted.
@@ -134,15 +129,15 @@ impl Index<&str> for Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.verdict)?;
-        let plural = if self.chains == 1 { "" } else { "s" };
-        write!(f, "{} chain{plural} of {} draws", self.chains, self.draws)?;
-        if let Some(acceptance) = self.tally.acceptance() {
+        let RunFacts { chains, draws, tally, .. } = &self.run;
+        let plural = if *chains == 1 { "" } else { "s" };
+        write!(f, "{chains} chain{plural} of {draws} draws")?;
+        if let Some(acceptance) = tally.acceptance() {
             write!(f, "; {:.1}% of proposals accepted", 100.0 * acceptance)?;
         }
-        for (count, what) in [
-            (self.tally.divergences, "diverged"),
-            (self.tally.cut_short, "reached the greatest depth"),
-        ] {
+        for (count, what) in
+            [(tally.divergences, "diverged"), (tally.cut_short, "reached the greatest depth")]
+        {
             if count > 0 {
                 write!(f, "; {count} {what}")?;
             }
@@ -151,8 +146,8 @@ impl fmt::Display for Summary {
         if let Some(description) = &self.description {
             writeln!(f, "{description}")?;
         }
-        if let Some(point) = &self.tally.first_nan {
-            let nans = self.tally.nans;
+        if let Some(point) = &tally.first_nan {
+            let nans = tally.nans;
             writeln!(
                 f,
                 "The log density was NaN at {nans} proposals, all rejected; first at {point}."
@@ -161,27 +156,9 @@ impl fmt::Display for Summary {
 
         let header =
             ["", "mean", "mcse", "sd", "5%", "50%", "95%", "R-hat", "bulk ESS", "tail ESS"];
-        write_table(f, header, self.parameters.iter().map(cells))
+        writeln!(f)?;
+        table::rows(f, header, self.parameters.iter().map(cells))
     }
-}
-
-/// Writes each row on a new line, aligned, with a dash for what is missing.
-pub(super) fn write_table<const N: usize>(
-    f: &mut fmt::Formatter<'_>,
-    header: [&str; N],
-    rows: impl Iterator<Item = [Option<String>; N]>,
-) -> fmt::Result {
-    let rows = rows.map(|row| row.map(|cell| cell.unwrap_or_else(|| "-".to_owned())));
-    let table: Vec<_> = std::iter::once(header.map(str::to_owned)).chain(rows).collect();
-    let width = |column: usize| table.iter().map(|row| row[column].chars().count()).max();
-    let widths: Vec<usize> = (0..N).filter_map(width).collect();
-    for row in &table {
-        write!(f, "\n{:<1$}", row[0], widths[0])?;
-        for (cell, width) in row.iter().zip(&widths).skip(1) {
-            write!(f, "  {cell:>width$}")?;
-        }
-    }
-    Ok(())
 }
 
 fn cells(of: &ParameterSummary) -> [Option<String>; 10] {

@@ -15,7 +15,7 @@ pub struct Tally {
     pub divergences: u64,
     /// How many no-U-turn paths reached the greatest depth after warm-up.
     pub cut_short: u64,
-    /// How many steps after warm-up ended among the last numbers that a constraint allows.
+    /// How many steps after warm-up ended about to round onto a constraint's bound, or to overflow.
     pub at_edge: u64,
     /// How often the target or its gradient was NaN at a proposal, warm-up included.
     pub nans: u64,

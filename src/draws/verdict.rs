@@ -2,16 +2,18 @@
 
 use std::fmt;
 
-use super::Tally;
+use super::{Draws, Tally};
 
+/// The limits that Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021) recommend.
 const R_HAT_LIMIT: f64 = 1.01;
 const ESS_NEEDED: f64 = 400.0;
 
 /// A divergence is a path that could not enter somewhere, so their number for each effective draw
-/// estimates the mass that the chains miss. This much is within the error of 400 draws.
+/// estimates the mass that the chains miss. That is a heuristic, and the limit is chosen by hand to
+/// be within the error of 400 draws.
 const MASS_MISSED_LIMIT: f64 = 0.01;
 
-/// The share of steps at the edge of the numbers above which the mass beyond it may matter.
+/// The share of steps that may be about to round onto a bound or to overflow. Chosen by hand.
 const AT_EDGE_LIMIT: f64 = 0.0025;
 
 /// Whether every parameter has R-hat under 1.01 and bulk and tail ESS of at least 400, with at most
@@ -72,13 +74,17 @@ pub enum Flaw {
     },
     /// So many moves met a curvature too sharp for them that the chains may miss part of the target.
     #[error(
-        "{count} moves diverged, so the draws may miss a narrow part of the target; choose \
-         coordinates of more even curvature, such as non-centred ones, and check any gradient"
+        "{count} moves {}, so the draws may miss a narrow part of the target; choose coordinates \
+         of more even curvature (non-centred for a centred model, or the reverse){}",
+        if *hamiltonian { "diverged" } else { "stuck in the neck of a funnel" },
+        if *hamiltonian { ", and check the gradient" } else { "" }
     )]
     #[non_exhaustive]
     Divergences {
         /// How many diverged after warm-up.
         count: u64,
+        /// Whether they followed a gradient, as the statistic `divergent` shows.
+        hamiltonian: bool,
     },
     /// Draws pile up at the last numbers that a constraint allows, so mass lies beyond them.
     #[error(
@@ -106,14 +112,33 @@ pub enum Flaw {
     },
 }
 
+/// What the verdict needs to know of a run, besides the diagnostics of each parameter.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct RunFacts {
+    pub chains: usize,
+    /// Of each chain.
+    pub draws: usize,
+    pub thin: usize,
+    pub tally: Tally,
+    pub hamiltonian: bool,
+}
+
+impl RunFacts {
+    pub fn of(run: &Draws) -> Self {
+        let (chains, draws, _) = run.values.dim();
+        let hamiltonian = run.statistics.contains_key("divergent");
+        Self { chains, draws, thin: run.thin, tally: run.tally(), hamiltonian }
+    }
+}
+
 impl Verdict {
     /// Judges each parameter's name, R-hat and ESS. Those need the `fewest` draws a chain.
     pub(super) fn new<'a>(
         parameters: impl Iterator<Item = (&'a str, Option<f64>, Option<f64>)> + Clone,
-        [chains, draws, thin]: [usize; 3],
         fewest: usize,
-        tally: &Tally,
+        run: &RunFacts,
     ) -> Self {
+        let RunFacts { chains, draws, thin, ref tally, hamiltonian } = *run;
         if draws < fewest {
             return Self::from_flaw(Flaw::TooShort { draws, fewest });
         }
@@ -123,7 +148,7 @@ impl Verdict {
         let made = if 2.0 * ess > chains as f64 * draws as f64 { ess * thin as f64 } else { ess };
         let count = tally.divergences;
         if count as f64 > MASS_MISSED_LIMIT * made.max(ESS_NEEDED) {
-            flaws.push(Flaw::Divergences { count });
+            flaws.push(Flaw::Divergences { count, hamiltonian });
         }
         let share = tally.at_edge as f64 / (chains as f64 * draws as f64 * thin as f64);
         if share > AT_EDGE_LIMIT {
@@ -185,5 +210,95 @@ impl fmt::Display for Verdict {
                 write!(f, "NOT converged: {worst}. {} more checks fail.", rest.len())
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Flaw::*;
+    use super::*;
+    use crate::draws::Running;
+
+    /// Four chains of 1,000 draws.
+    fn run(thin: usize, divergences: u64, at_edge: u64) -> RunFacts {
+        let tally = Tally { divergences, at_edge, ..Tally::default() };
+        RunFacts { chains: 4, draws: 1000, thin, tally, hamiltonian: true }
+    }
+
+    fn flaws(r_hat: f64, ess: f64, run: &RunFacts) -> Vec<Flaw> {
+        Verdict::new([("x", Some(r_hat), Some(ess))].into_iter(), 12, run).flaws
+    }
+
+    #[test]
+    fn each_limit_of_a_parameter_is_exact() {
+        let (clean, parameter, ess) = (run(1, 0, 0), || "x".to_owned(), 400_f64.next_down());
+        assert_eq!(flaws(1.01_f64.next_down(), 400.0, &clean), []);
+        assert_eq!(flaws(1.0, ess, &clean), [FewEffectiveDraws { parameter: parameter(), ess }]);
+        assert_eq!(
+            flaws(1.01, ess, &clean),
+            [ChainsDisagree { parameter: parameter(), r_hat: 1.01 }]
+        );
+        assert_eq!(flaws(1.0, 400.0, &RunFacts { draws: 12, ..clean }), []);
+        let short = RunFacts { draws: 11, ..run(1, 99, 99) };
+        assert_eq!(flaws(2.0, 1.0, &short), [TooShort { draws: 11, fewest: 12 }]);
+    }
+
+    #[test]
+    fn one_divergence_in_100_effective_draws_passes() {
+        // No fewer than 400 are counted. Thinning counts once over half of the draws are effective.
+        for (ess, thin, most) in
+            [(50.0, 1, 4), (1000.0, 1, 10), (2001.0, 1, 20), (2000.0, 5, 20), (2001.0, 5, 100)]
+        {
+            let fails = |count| {
+                let flaw = Divergences { count, hamiltonian: true };
+                flaws(1.0, ess, &run(thin, count, 0)).contains(&flaw)
+            };
+            assert_eq!([most, most + 1].map(fails), [false, true], "{ess} {thin}");
+        }
+    }
+
+    #[test]
+    fn one_step_in_400_may_be_at_an_edge() {
+        for (thin, most, share) in [(1, 10, 11.0 / 4e3), (5, 50, 51.0 / 2e4)] {
+            assert_eq!(flaws(1.0, 400.0, &run(thin, 0, most)), []);
+            assert_eq!(flaws(1.0, 400.0, &run(thin, 0, most + 1)), [AtEdge { share }]);
+        }
+    }
+
+    #[test]
+    fn the_gravest_flaw_comes_first() {
+        let parameters = [
+            ("few", Some(1.0), Some(300.0)),
+            ("fewer", Some(1.0), Some(200.0)),
+            ("constant", None, None),
+            ("near", Some(1.49), Some(500.0)),
+            ("far", Some(1.51), Some(500.0)),
+        ];
+        let expected = [
+            ChainsDisagree { parameter: "far".into(), r_hat: 1.51 },
+            Divergences { count: 5, hamiltonian: true },
+            AtEdge { share: 0.01 },
+            ChainsDisagree { parameter: "near".into(), r_hat: 1.49 },
+            Constant { parameter: "constant".into() },
+            FewEffectiveDraws { parameter: "fewer".into(), ess: 200.0 },
+            FewEffectiveDraws { parameter: "few".into(), ess: 300.0 },
+        ];
+        assert_eq!(Verdict::new(parameters.into_iter(), 12, &run(1, 5, 40)).flaws, expected);
+    }
+
+    #[test]
+    fn only_a_hamiltonian_run_is_told_to_check_its_gradient() -> crate::Result<()> {
+        for (statistic, hamiltonian) in [("divergent", true), ("other", false)] {
+            let mut draws = Draws::from_array(ndarray::Array3::zeros((1, 32, 1)))?;
+            draws.tallies[0].divergences = 5;
+            draws.statistics.insert(statistic.into(), ndarray::Array2::zeros((1, 32)));
+            let mut running = Running::new(32);
+            running.add(&draws)?;
+            for verdict in [draws.summary().verdict(), running.finish().verdict()] {
+                assert_eq!(verdict.flaws[0], Divergences { count: 5, hamiltonian });
+                assert_eq!(verdict.to_string().contains("gradient"), hamiltonian);
+            }
+        }
+        Ok(())
     }
 }

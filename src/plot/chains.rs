@@ -172,7 +172,8 @@ fn travel(line: &[Xy]) -> f64 {
 fn rank_densities(values: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
     let (chains, length) = values.dim();
     memory::check("the ranks", chains as f64 * (16.0 * length as f64 + 24.0 * RANK_BINS as f64))?;
-    let mut sorted: Vec<_> = values.indexed_iter().map(|((chain, _), &x)| (x, chain)).collect();
+    let mut sorted = memory::try_reserved("the ranks", values.len())?;
+    sorted.extend(values.indexed_iter().map(|((chain, _), &x)| (x, chain)));
     sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 
     let mut densities = Array2::zeros((chains, RANK_BINS));

@@ -7,6 +7,19 @@ pub(crate) fn width(text: &str) -> usize {
     text.chars().count()
 }
 
+/// Writes rows under a header, as [`columns`] does, with a dash for what is missing.
+pub(crate) fn rows<const N: usize>(
+    f: &mut fmt::Formatter<'_>,
+    header: [&str; N],
+    rows: impl Iterator<Item = [Option<String>; N]>,
+) -> fmt::Result {
+    let mut all = header.map(|title| vec![title.to_owned()]);
+    for (position, cell) in rows.flat_map(|row| row.into_iter().enumerate()) {
+        all[position].push(cell.unwrap_or_else(|| "-".to_owned()));
+    }
+    columns(f, &all)
+}
+
 /// Writes equally long columns, the first flush left and the others flush right.
 pub(crate) fn columns(f: &mut fmt::Formatter<'_>, columns: &[Vec<String>]) -> fmt::Result {
     let widest = |column: &Vec<String>| column.iter().map(|text| width(text)).max().unwrap_or(0);

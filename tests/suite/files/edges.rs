@@ -36,6 +36,7 @@ fn weights_and_text_labels() {
         "1 2\t2.5e-1\n1 2 .25\n2 1 2\n2 2 0",
         "1 2 0,5\n2 1 2",
         "1;2;0,5\n2;1;2",
+        "sep=|\n1|2|0.5\n2|1|2",
         "1,2,50%\n2,1,200%",
         "weight\tto\tfrom\n0.5\t2\t1\n2\t1\t2",
         "Trips,by,air\nfrom,to,clicks\n1,2,0.5\n2,1,2",

@@ -28,6 +28,8 @@ fn any_dress_gives_the_same_labelled_table() {
         "\"\", \"a\", \"b\"\n\"a\", 0.7 , 0.3\n \"b\", 0.4, 0.6",
         "Shares, 2024,,\nYear:,2024\n,,,\n,,a,b,,\n,a,0.7,0.3,,\n\n  \n,b,0.4,0.6,,\n,,,\nSource: us",
         "Shares\n# 1, 2, 3\na,b\n0.7,0.3\n0.4,0.6",
+        "\"Brand\" switching\nx,a,b\na,0.7,0.3\nb,0.4,0.6\n\"Source, us",
+        "x\t a\t b\na\t 0.7 0.3\nb\t 0.4 0.6",
         "x,a,b,Remarks\na,0.7,0.3,checked\nb,0.4,0.6",
         "x,a,b,Total\na,0.7,0.3,100%\nb,0.4,0.6,100%\nTotal,1.1,0.9,2",
         "x,a,b,\na,0.7,0.3,1\nb,0.4,0.6,1\n,1.1,0.9,2",
@@ -36,6 +38,8 @@ fn any_dress_gives_the_same_labelled_table() {
     ] {
         assert_reads(parse_table, text, "a|b", &SHARES);
     }
+    assert_reads(parse_table, "Group 1\t0.7\t0.3\nGroup 2\t0.4\t0.6", "Group 1|Group 2", &SHARES);
+    assert_reads(parse_table, "x, \"a, b\", c\n\"a, b\", .7, .3\nc, .4, .6", "a, b|c", &SHARES);
 }
 
 #[test]

@@ -381,6 +381,18 @@ lp__,treedepth__,divergent__,energy__,mu,m.1.2
         assert_eq!(finite.view(), array![[[2.0]]]);
     }
 
+    /// Each line is longer than the pieces in which a file is read.
+    #[test]
+    fn long_lines_are_read_whole_and_counted() {
+        let names: Vec<String> = (0..50_000).map(|column| format!("p{column}")).collect();
+        let row = ["0.03125"; 50_000].join(",");
+        for end in ["\n", "\r\n", "\r"] {
+            let text = [&names.join(","), &row, &row, ""].join(end);
+            assert_eq!(read(&[&text]).unwrap().view(), Array3::from_elem((1, 2, 50_000), 0.03125));
+            assert!(matches!(read(&[&(text + "1")]), Err(Error::BadFile { line: Some(4), .. })));
+        }
+    }
+
     #[test]
     fn a_file_cut_anywhere_gives_true_draws_or_an_error() {
         let whole = read(&[CMDSTAN]).unwrap();

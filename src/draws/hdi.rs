@@ -12,6 +12,7 @@ impl Draws {
     /// # Errors
     ///
     /// If no parameter has this name or `mass` is not in (0, 1].
+    #[doc(alias("hpd", "credible_interval"))]
     pub fn hdi(&self, name: &str, mass: f64) -> Result<(f64, f64)> {
         Error::check_setting("the interval's mass", mass, mass > 0.0 && mass <= 1.0, "in (0, 1]")?;
         let mut values: Vec<f64> = self.parameter(name)?.iter().copied().collect();
