@@ -131,6 +131,7 @@ impl SummaryBuffers {
     fn load(&mut self, draws: ArrayView2<'_, f64>) {
         let (length, half) = (draws.ncols(), draws.ncols() / 2);
         self.values.clear();
+        self.values.reserve_exact(draws.len());
         for part in [s![.., ..half], s![.., length - half..], s![.., half..length - half]] {
             draws.slice(part).iter().for_each(|&value| self.values.push(value));
         }

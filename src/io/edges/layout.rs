@@ -161,7 +161,7 @@ fn rating(rows: Tokenizer<'_>) -> SeparatorFit {
     let most = rows.len() / 2 + 1;
     let score = (count(&|row| row.fields.len() >= 2).min(most), count(&is_edge));
     // In `a b 0,5` the comma is a decimal mark, and in `1 2<TAB>5` the tab is one more blank.
-    let has_tabs = rows.iter().any(|row| row.text.trim_end().contains('\t'));
+    let has_tabs = rows.iter().any(|row| row.text.trim().contains('\t'));
     let is_clean = |row: &TextRow<'_>| {
         let has_marks = row.fields.iter().take(2).any(|field| field.contains([',', ';']));
         is_edge(row) && !has_marks && (!has_tabs || joins_ids(row))

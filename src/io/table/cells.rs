@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::io::text::flaw::FileFlaw;
 use crate::io::text::number::value;
 use crate::io::text::separator;
-use crate::io::text::tokenizer::{BLANKS, Dialect, TextRow, Tokenizer};
+use crate::io::text::tokenizer::{Dialect, TextRow, Tokenizer};
 
 /// How many rows the separator is chosen from. Chosen by hand.
 const SAMPLE: usize = 50;
@@ -105,12 +105,8 @@ pub(super) fn split(text: &str) -> Result<TableCells> {
 }
 
 fn numbers_found(rows: Tokenizer<'_>) -> usize {
-    let are_blanks = rows.separator == BLANKS;
-    // In `Group 1<TAB>0.5` the space is part of a label.
-    let has_tabs = |row: &TextRow<'_>| row.text.split(' ').any(|part| part.trim().contains('\t'));
     let sample = rows.flatten().filter(|row| !is_comment(row)).take(SAMPLE);
-    let fields = sample.filter(|row| !(are_blanks && has_tabs(row))).flat_map(|row| row.fields);
-    fields.filter(|field| value(field).is_some()).count()
+    sample.flat_map(|row| row.fields).filter(|field| value(field).is_some()).count()
 }
 
 fn is_comment(row: &TextRow<'_>) -> bool {

@@ -1,4 +1,4 @@
-//! Reads a whole file, and checks that it is text of the kind that a reader expects.
+//! Reads a whole file, and tells one in another reader's format.
 
 use std::fs::File;
 use std::io::Read;

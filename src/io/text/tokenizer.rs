@@ -8,7 +8,7 @@ use super::flaw::FileFlaw;
 use super::lines::{is_line_end, line_ends};
 use crate::error::Result;
 
-/// As a separator, any run of spaces and tabs.
+/// As a separator, any run of spaces, and in an edge list of tabs too.
 pub(crate) const BLANKS: u8 = b' ';
 
 #[derive(Clone, Copy, PartialEq)]
@@ -102,7 +102,7 @@ impl<'a> Tokenizer<'a> {
         fields.clear();
         loop {
             let is_quoted = self.rest.starts_with('"');
-            fields.push(if is_quoted { self.quoted_field()? } else { self.bare().trim().into() });
+            fields.push(if is_quoted { self.quoted_field()? } else { trimmed(self.bare()).into() });
             self.skip_padding();
             match self.rest.as_bytes() {
                 [] | [b'\r' | b'\n', ..] => return Ok(()),
@@ -127,8 +127,10 @@ impl<'a> Tokenizer<'a> {
     #[inline]
     fn bare(&mut self) -> &'a str {
         let separator = self.separator;
-        let other = if separator == BLANKS { b'\t' } else { separator };
-        self.take_until(|byte| byte == separator || byte == other || is_line_end(byte))
+        let is_split_by_tabs = separator == BLANKS && self.dialect == Dialect::EdgeList;
+        let ends = |byte| is_line_end(byte) || (byte == b'\t' && is_split_by_tabs);
+        // One comparison rules out the control characters.
+        self.take_until(|byte| byte == separator || (byte <= b'\r' && ends(byte)))
     }
 
     fn quoted_field(&mut self) -> Result<Cow<'a, str>> {
@@ -144,7 +146,7 @@ impl<'a> Tokenizer<'a> {
         self.line += line_ends(inside.as_bytes());
         let after = if is_lenient { self.bare() } else { "" };
         if after.is_empty() && !inside.contains('"') {
-            return Ok(inside.trim().into());
+            return Ok(trimmed(inside).into());
         }
         Ok((inside.replace("\"\"", "\"") + after).trim().to_owned().into())
     }
@@ -162,6 +164,17 @@ impl<'a> Tokenizer<'a> {
         let taken;
         (taken, self.rest) = self.rest.split_at(length);
         taken
+    }
+}
+
+/// As `trim`, without decoding characters in the usual case.
+#[inline]
+fn trimmed(text: &str) -> &str {
+    let is_plain = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_plain(text.as_bytes().first()) && is_plain(text.as_bytes().last()) {
+        text
+    } else {
+        text.trim()
     }
 }
 
