@@ -69,7 +69,7 @@ impl ParameterSummary {
 
 impl Summary {
     /// With S draws of each parameter in all chains, of n each, it needs 16 S bytes, and on each
-    /// thread 48 S more and up to 256 n for Fourier transforms.
+    /// thread 48 S more and up to about 100 n for Fourier transforms.
     pub(crate) fn new(of: &Draws, threaded: bool) -> Self {
         let (values, names) = (of.view(), of.names());
         let (chains, draws, _) = values.dim();

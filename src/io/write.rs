@@ -6,7 +6,6 @@ use std::path::Path;
 use super::{Transitions, edges, graphviz, matrix_market};
 use crate::error::Result;
 use crate::support::atomic_file::replace;
-use crate::support::memory;
 
 /// A format to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +54,8 @@ impl Transitions {
         match format {
             #[cfg(feature = "csv")]
             Format::Csv | Format::Tsv => {
-                memory::check("a table of every pair", 32.0 * (self.states() as f64).powi(2))
+                let bytes = 32.0 * (self.states() as f64).powi(2);
+                crate::support::memory::check("a table of every pair", bytes)
             }
             _ => Ok(()),
         }

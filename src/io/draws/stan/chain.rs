@@ -49,7 +49,10 @@ impl ChainFile {
     pub fn read(path: &Path, reader: &CsvReader, files: usize) -> Result<Self> {
         let (mut chain, mut first) = (Self::default(), 1);
         for piece in lines::pieces(File::open(path)?) {
-            let piece = piece?;
+            let piece = piece.map_err(|error| match error {
+                Error::BadFile { flaw, detail, .. } => flaw.at(first, detail),
+                other => other,
+            })?;
             let unended = first + lines::line_ends(&piece);
             for (line, text) in lines::numbered(lines::decoded(&piece, first)?, first) {
                 // A spreadsheet adds empty cells to short lines.
