@@ -105,11 +105,10 @@ impl Tracker {
             // Dropping the sender, also in a panic, wakes the timer and ends it.
             let ((_running, ended), tracker) = (mpsc::channel::<()>(), &tracker);
             threads::spawn(scope, move || {
-                let left = || tracker.time_left().filter(|left| !left.is_zero());
-                let mut pause =
-                    tracker.time_left().map_or(REPORT_EVERY, |left| left.min(REPORT_EVERY));
+                let mut pause = Duration::ZERO;
                 while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                    pause = left().map_or(REPORT_EVERY, |left| left.min(REPORT_EVERY));
+                    let left = tracker.time_left().filter(|left| !left.is_zero());
+                    pause = left.map_or(REPORT_EVERY, |left| left.min(REPORT_EVERY));
                     alarm.ring();
                 }
             })?;

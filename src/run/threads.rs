@@ -1,6 +1,7 @@
 //! Runs some jobs side by side.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, RwLock};
 use std::{panic, thread};
 
 use crate::error::{Error, Result};
@@ -37,11 +38,17 @@ fn run(jobs: Vec<Job<'_>>) -> Result<()> {
     });
     let Some(own) = tasks.next() else { return Ok(()) };
     if is_inside_rayon() {
-        // A worker that slept on a thread of ours could not serve a density that uses rayon, and
-        // once all of them slept nothing would. In a scope it works while it waits.
+        // A worker that slept on a thread of ours could not serve a density that uses rayon, and once
+        // all of them slept nothing would. So idle workers help, and this one takes the rest.
+        let (helpers, queue, helping) = (tasks.len(), Mutex::new(tasks), RwLock::new(()));
+        let next = || queue.lock().ok()?.next();
+        let take_all = || std::iter::from_fn(next).for_each(|task| task());
         rayon::in_place_scope(|scope| {
-            tasks.for_each(|task| scope.spawn(|_| task()));
+            (0..helpers).for_each(|_| scope.spawn(|_| _ = helping.try_read().map(|_held| take_all())));
             own();
+            take_all();
+            // Waiting in the scope could take up another long job, and so miss the time limit.
+            drop(helping.write());
         });
     } else {
         // Threads of our own leave the pool free for the density, and for the program's other runs.
