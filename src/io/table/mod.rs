@@ -13,7 +13,7 @@ use self::frame::TableFrame;
 use super::text::flaw::{FileFlaw, shown};
 use super::text::number::{Shortest, Spellings, rounded};
 use super::text::tokenizer::quoted;
-use super::text::{file, label, lines};
+use super::text::{file, label};
 use super::transitions::{BY_ROWS, Claim, Rescaling, Transitions};
 use crate::error::Result;
 use crate::support::memory;
@@ -124,21 +124,26 @@ pub(super) fn write(all: &Transitions, separator: char, output: &mut dyn Write) 
     };
     let cells: Vec<String> = all.labels().enumerate().map(cell).collect();
 
-    let array = all.to_array().map_err(io::Error::other)?;
-    if !array.iter().all(|weight| weight.is_finite()) {
-        return Err(io::Error::other("repeated entries add up to more than 1e308"));
-    }
     let corner = if all.claim == Some(Claim::Rows) { BY_ROWS } else { "from" };
     writeln!(output, "{corner}{separator}{}", cells.join(&separator.to_string()))?;
-    lines::write_items(output, array.len(), |cell, text| {
-        let (from, to) = (cell / cells.len(), cell % cells.len());
-        if to == 0 {
-            text.push_str(&cells[from]);
+
+    // One row at a time is made dense, with its repeats added up.
+    let mut entries: Vec<_> = all.entries().collect();
+    entries.sort_by_key(|entry| entry.0);
+    let (mut entries, mut row) = (entries.into_iter().peekable(), vec![0.0_f64; cells.len()]);
+    let (mut line, mut digits) = (String::new(), zmij::Buffer::new());
+    cells.iter().enumerate().try_for_each(|(from, label)| {
+        while let Some((_, to, weight)) = entries.next_if(|entry| entry.0 == from) {
+            row[to] += weight;
         }
-        text.push(separator);
-        text.push_str(Shortest(array[[from, to]]).spelt(&mut zmij::Buffer::new()));
-        if to == last {
-            text.push('\n');
+        line.clone_from(label);
+        for weight in row.iter_mut().map(std::mem::take) {
+            if !weight.is_finite() {
+                return Err(io::Error::other("repeated entries add up to more than 1e308"));
+            }
+            line.push(separator);
+            line.push_str(Shortest(weight).spelt(&mut digits));
         }
+        writeln!(output, "{line}")
     })
 }

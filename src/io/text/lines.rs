@@ -68,7 +68,7 @@ pub(crate) fn pieces(mut source: impl Read) -> impl Iterator<Item = Result<Vec<u
     })
 }
 
-/// Writes `count` short items, such as lines or cells, which threads `spell` a batch at a time.
+/// Writes `count` short items, such as lines, which threads `spell` a batch at a time.
 pub(crate) fn write_items(
     output: &mut dyn Write,
     count: usize,
