@@ -68,8 +68,14 @@ impl ParameterSummary {
 }
 
 impl Summary {
-    /// With S draws of each parameter in all chains, of n each, it needs 16 S bytes, and on each
-    /// thread 48 S more and up to about 100 n for Fourier transforms.
+    /// The memory that [`new`](Self::new) works in, as so many more parameters of `draws`: two, and
+    /// on each thread six, with 13 numbers for each draw of one chain's Fourier transforms.
+    pub(crate) fn workspace(draws: &Draws, threaded: bool) -> usize {
+        let (chains, _, width) = draws.values.dim();
+        let threads = if threaded { rayon::current_num_threads().min(width) } else { 1 };
+        2 + threads * (6 + 13_usize.div_ceil(chains))
+    }
+
     pub(crate) fn new(of: &Draws, threaded: bool) -> Self {
         let (values, names) = (of.view(), of.names());
         let (chains, draws, _) = values.dim();

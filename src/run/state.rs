@@ -199,8 +199,10 @@ impl RunState {
         if run.draws.is_some() {
             return Ok(true);
         }
-        let summary = Summary::new(draws, run.threads != Some(1));
-        let (steps, can_double) = (kept * draws.thin, self.storage.check_room(2 * kept, 0).is_ok());
+        let (threaded, steps) = (run.threads != Some(1), kept * draws.thin);
+        let summary = Summary::new(draws, threaded);
+        let can_double =
+            self.storage.check_room(2 * kept, Summary::workspace(draws, threaded)).is_ok();
         let more = match run.goal.next(draws, &summary, run.max_steps, can_double) {
             Next::Finish => return Ok(true),
             Next::Extend(more) => more,

@@ -154,10 +154,10 @@ impl Storage {
         self.draws.values.dim().1
     }
 
-    /// Checks that the draws can grow to this `length`, with at least so many `statistics`.
-    pub fn check_room(&self, length: usize, statistics: usize) -> Result<()> {
+    /// Checks that the draws can grow to this `length`, with so many `more` numbers for each.
+    pub fn check_room(&self, length: usize, more: usize) -> Result<()> {
         let (chains, _, width) = self.draws.values.dim();
-        let numbers = chains as f64 * (width + statistics.max(self.draws.statistics.len())) as f64;
+        let numbers = chains as f64 * (width + self.draws.statistics.len() + more) as f64;
         if length <= self.room {
             Ok(())
         } else {

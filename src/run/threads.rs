@@ -44,7 +44,8 @@ fn run(jobs: Vec<Job<'_>>) -> Result<()> {
         let next = || queue.lock().ok()?.next();
         let take_all = || std::iter::from_fn(next).for_each(|task| task());
         rayon::in_place_scope(|scope| {
-            (0..helpers).for_each(|_| scope.spawn(|_| _ = helping.try_read().map(|_held| take_all())));
+            (0..helpers)
+                .for_each(|_| scope.spawn(|_| _ = helping.try_read().map(|_held| take_all())));
             own();
             take_all();
             // Waiting in the scope could take up another long job, and so miss the time limit.
