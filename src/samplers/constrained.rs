@@ -1,9 +1,9 @@
 //! Runs any sampler of real vectors under constraints.
 
+use std::mem;
 use std::sync::Arc;
-use std::{array, mem};
 
-use super::{Chain, ChainRng, Identity, Report, Sampler, Tuning, Warmup};
+use super::core::{Chain, ChainRng, Identity, Report, Sampler, Tuning, Warmup};
 use crate::error::{Error, Place, Result, describe};
 use crate::target::{Constraints, Unconstrained};
 
@@ -20,7 +20,7 @@ pub struct Constrained<S> {
 /// One chain of a [`Constrained`] sampler.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Confined<State> {
+pub struct ConstrainedState<State> {
     /// Absent only while it is lent to the inner sampler's `step_all`.
     inner: Option<State>,
     /// The free coordinates that `natural` was found from.
@@ -33,7 +33,9 @@ const PRESENT: &str = "the state is put back after every step";
 impl<S: Sampler<Point = Vec<f64>>> Constrained<S> {
     /// Builds a sampler of `density` under `constraints`. `sampler` gets the density of the free
     /// coordinates: pass `Auto::new`, `Nuts::new`, or `|free| RandomWalkMH::new(free).step_size(0.5)`.
-    /// Its settings, and any proposal that it is given, are in free coordinates too.
+    /// Its settings, and any proposal that it is given, are in free coordinates too. So are the
+    /// points in messages, if a wrapper of that density does not forward
+    /// [`natural_point`](crate::target::TargetDensity::natural_point).
     pub fn new<T>(
         constraints: Constraints,
         density: T,
@@ -44,34 +46,29 @@ impl<S: Sampler<Point = Vec<f64>>> Constrained<S> {
         Self { constraints, sampler }
     }
 
-    /// Does `work` on the inner state, and brings the point and any message into natural units.
+    /// Does `work` on the inner state, and brings the point into natural units.
     #[inline]
     fn inside(
         &self,
-        state: &mut Confined<S::State>,
-        report: &mut Report,
-        work: impl FnOnce(&mut S::State, &mut Report) -> Result<()>,
+        state: &mut ConstrainedState<S::State>,
+        work: impl FnOnce(&mut S::State) -> Result<()>,
     ) -> Result<()> {
-        let had_nan = report.tally.first_nan.is_some();
-        let outcome = work(state.inner.as_mut().expect(PRESENT), report);
-        self.follow(state, report, had_nan);
-        outcome.map_err(|error| self.translate_error(error))
+        let outcome = work(state.inner.as_mut().expect(PRESENT));
+        self.follow(state);
+        outcome.map_err(|error| self.renumber(error))
     }
 
     #[inline]
-    fn follow(&self, state: &mut Confined<S::State>, report: &mut Report, had_nan: bool) {
+    fn follow(&self, state: &mut ConstrainedState<S::State>) {
         let free = self.sampler.point(state.inner.as_ref().expect(PRESENT));
         if *free != state.free {
             state.free.clone_from(free);
-            self.constraints.confine(free, &mut state.natural);
-        }
-        if let (false, Some(point)) = (had_nan, &mut report.tally.first_nan) {
-            self.translate(point);
+            self.constraints.constrain(free, &mut state.natural);
         }
     }
 
     #[inline]
-    fn count_edge(&self, state: &Confined<S::State>, report: &mut Report) {
+    fn count_edge(&self, state: &ConstrainedState<S::State>, report: &mut Report) {
         report.tally.at_edge += u64::from(self.constraints.is_at_edge(&state.natural));
     }
 
@@ -79,59 +76,32 @@ impl<S: Sampler<Point = Vec<f64>>> Constrained<S> {
     #[inline]
     fn step_together<const N: usize>(
         &self,
-        chains: &mut [Chain<Confined<S::State>>; N],
+        chains: &mut [Chain<ConstrainedState<S::State>>; N],
     ) -> Result<()> {
-        let had_nan: [_; N] = array::from_fn(|k| chains[k].report.tally.first_nan.is_some());
         let mut lent = chains.each_mut().map(|Chain { state, rng, report }| Chain {
             state: state.inner.take().expect(PRESENT),
             rng: rng.clone(),
             report: mem::take(report),
         });
         let outcome = self.sampler.step_all(&mut lent);
-        for ((chain, lent), had_nan) in chains.iter_mut().zip(lent).zip(had_nan) {
+        for (chain, lent) in chains.iter_mut().zip(lent) {
             (chain.state.inner, chain.rng, chain.report) =
                 (Some(lent.state), lent.rng, lent.report);
-            self.follow(&mut chain.state, &mut chain.report, had_nan);
+            self.follow(&mut chain.state);
             self.count_edge(&chain.state, &mut chain.report);
         }
-        outcome.map_err(|error| self.translate_error(error))
+        outcome.map_err(|error| self.renumber(error))
     }
 
+    /// Numbers a coordinate as the caller does. Points in messages come in natural units already.
     #[cold]
-    fn translate_error(&self, mut error: Error) -> Error {
-        match &mut error {
-            Error::InvalidStart { point, .. }
-            | Error::InfiniteDensity { point, .. }
-            | Error::DensityFailed { point, .. }
-            | Error::InvalidProposal { point, .. } => self.translate(point),
-            Error::Unconfined { coordinate, .. }
-            | Error::InvalidValue { place: Place::Gradient { coordinate, .. }, .. } => {
-                *coordinate = self.constraints.natural_index(*coordinate);
-            }
-            _ => {}
+    fn renumber(&self, mut error: Error) -> Error {
+        if let Error::Unconfined { coordinate, .. }
+        | Error::InvalidValue { place: Place::Gradient { coordinate, .. }, .. } = &mut error
+        {
+            *coordinate = self.constraints.natural_index(*coordinate);
         }
         error
-    }
-
-    /// Rewrites a printed free point in natural units. Printing loses no digits, and where it cuts
-    /// a point short, the free coordinates that remain still fix the first natural ones.
-    #[cold]
-    fn translate(&self, point: &mut String) {
-        let whole_numbers = point.trim_start_matches('[').split_inclusive([',', ']']);
-        let mut free: Vec<f64> = whole_numbers
-            .map_while(|number| number.strip_suffix([',', ']'])?.trim().parse().ok())
-            .collect();
-        if free.is_empty() {
-            return;
-        }
-        let known = self.constraints.natural_index(free.len());
-        free.resize(self.constraints.free_length(), 0.0);
-        let mut natural = vec![0.0; self.constraints.natural_length()];
-        self.constraints.confine(&free, &mut natural);
-        *point = describe(&natural[..known]);
-        if known < natural.len() && point.ends_with(']') {
-            point.replace_range(point.len() - 1.., ", …");
-        }
     }
 }
 
@@ -145,7 +115,7 @@ fn as_given(mut error: Error, start: &[f64]) -> Error {
 
 impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
     type Point = Vec<f64>;
-    type State = Confined<S::State>;
+    type State = ConstrainedState<S::State>;
 
     fn start(
         &self,
@@ -154,20 +124,20 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
         report: &mut Report,
     ) -> Result<Self::State> {
         self.constraints.check(&natural, report.chain)?;
+        report.reserve(16.0 * natural.len() as f64);
         let mut free = vec![0.0; self.constraints.free_length()];
-        self.constraints.release(&natural, &mut free);
-        let had_nan = report.tally.first_nan.is_some();
+        self.constraints.unconstrain(&natural, &mut free);
         let inner = self.sampler.start(free.clone(), rng, report);
-        let inner = inner.map_err(|error| as_given(self.translate_error(error), &natural))?;
-        self.constraints.confine(&free, &mut natural);
-        let mut state = Confined { inner: Some(inner), free, natural };
-        self.follow(&mut state, report, had_nan);
+        let inner = inner.map_err(|error| as_given(self.renumber(error), &natural))?;
+        self.constraints.constrain(&free, &mut natural);
+        let mut state = ConstrainedState { inner: Some(inner), free, natural };
+        self.follow(&mut state);
         Ok(state)
     }
 
     #[inline]
     fn step(&self, state: &mut Self::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
-        self.inside(state, report, |inner, report| self.sampler.step(inner, rng, report))?;
+        self.inside(state, |inner| self.sampler.step(inner, rng, report))?;
         self.count_edge(state, report);
         Ok(())
     }
@@ -179,15 +149,15 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
 
     #[inline]
     fn tune(&self, state: &mut Self::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
-        self.inside(state, report, |inner, report| self.sampler.tune(inner, rng, report))
+        self.inside(state, |inner| self.sampler.tune(inner, rng, report))
     }
 
     fn pool(&self, states: &mut [&mut Self::State], warmup: Warmup) -> Result<Tuning> {
         let mut inner: Vec<_> =
             states.iter_mut().map(|state| state.inner.as_mut().expect(PRESENT)).collect();
         let tuning = self.sampler.pool(&mut inner, warmup);
-        states.iter_mut().for_each(|state| self.follow(state, &mut Report::default(), true));
-        let tuning = tuning.map_err(|error| self.translate_error(error))?;
+        states.iter_mut().for_each(|state| self.follow(state));
+        let tuning = tuning.map_err(|error| self.renumber(error))?;
         // Overflow is a rejection, so a density with no finite integral piles up just short of it.
         if tuning == Tuning::Settled || warmup.remaining == 0 {
             for (chain, state) in states.iter().enumerate() {
@@ -209,14 +179,13 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
         // Most often only the target has changed, and the way there and back would add rounding.
         if *point != state.natural {
             self.constraints.check(point, report.chain)?;
-            self.constraints.release(point, &mut state.free);
-            self.constraints.confine(&state.free, &mut state.natural);
+            self.constraints.unconstrain(point, &mut state.free);
+            self.constraints.constrain(&state.free, &mut state.natural);
         }
-        let had_nan = report.tally.first_nan.is_some();
         let inner = state.inner.as_mut().expect(PRESENT);
         let outcome = self.sampler.move_to(inner, &state.free, rng, report);
-        self.follow(state, report, had_nan);
-        outcome.map_err(|error| as_given(self.translate_error(error), point))
+        self.follow(state);
+        outcome.map_err(|error| as_given(self.renumber(error), point))
     }
 
     fn spread(
@@ -225,7 +194,7 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
         rng: &mut ChainRng,
         report: &mut Report,
     ) -> Result<()> {
-        self.inside(state, report, |inner, report| self.sampler.spread(inner, rng, report))
+        self.inside(state, |inner| self.sampler.spread(inner, rng, report))
     }
 
     fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
@@ -237,18 +206,18 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
             checked => checked?,
         }
         let mut free = vec![0.0; self.constraints.free_length()];
-        self.constraints.release(point, &mut free);
-        let log_jacobian = self.constraints.confine(&free, &mut point.clone());
+        self.constraints.unconstrain(point, &mut free);
+        let log_jacobian = self.constraints.constrain(&free, &mut point.clone());
         let (known, rng, start) =
             (identity.log_densities.len(), identity.rng.clone(), free.clone());
-        self.sampler.identify(&mut free, identity).map_err(|error| self.translate_error(error))?;
+        self.sampler.identify(&mut free, identity).map_err(|error| self.renumber(error))?;
         if log_jacobian.is_finite() {
             identity.log_densities[known..].iter_mut().for_each(|value| *value -= log_jacobian);
         }
         // A proposal in free coordinates depends on the transform, even if it is rejected.
         identity.depends_on_build |= free != start || identity.rng != rng;
         if free != start {
-            self.constraints.confine(&free, point);
+            self.constraints.constrain(&free, point);
         }
         Ok(())
     }

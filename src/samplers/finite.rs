@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{ChainRng, Identity, Report, Sampler};
+use super::core::{ChainRng, Identity, Report, Sampler};
 use crate::error::Result;
 use crate::finite::{MarkovChain, TransitionMatrix};
 

@@ -6,9 +6,10 @@ use std::marker::PhantomData;
 
 use rand::Rng;
 
-use super::position::Position;
-use super::proposal::{Independent, Proposal, Symmetric, correction};
-use super::{ChainRng, Identity, Report, Sampler};
+use super::core::{
+    ChainRng, Identity, Independent, Kernel, KernelOn, Position, Proposal, Report, Sampler,
+    Symmetric, correction, heap_bytes, shown,
+};
 use crate::error::Result;
 use crate::target::TargetDensity;
 
@@ -40,8 +41,18 @@ use crate::target::TargetDensity;
 /// Biometrika 57.
 pub struct MetropolisHastings<T, Q, X, Y: ?Sized = X> {
     target: T,
+    kernel: MetropolisKernel<Q, X, Y>,
+}
+
+struct MetropolisKernel<Q, X, Y: ?Sized> {
     proposal: Q,
     points: PhantomData<fn(&X) -> &Y>,
+}
+
+impl<Q, X, Y: ?Sized> MetropolisKernel<Q, X, Y> {
+    fn new(proposal: Q) -> Self {
+        Self { proposal, points: PhantomData }
+    }
 }
 
 impl<T: TargetDensity<Y>, Q, X: Borrow<Y>, Y: ?Sized> MetropolisHastings<T, Q, X, Y> {
@@ -51,7 +62,7 @@ impl<T: TargetDensity<Y>, Q, X: Borrow<Y>, Y: ?Sized> MetropolisHastings<T, Q, X
     where
         Q: Fn(&mut X, &mut ChainRng) -> f64,
     {
-        Self { target, proposal: propose, points: PhantomData }
+        Self { target, kernel: MetropolisKernel::new(propose) }
     }
 }
 
@@ -62,7 +73,7 @@ impl<T: TargetDensity<Y>, F, X: Borrow<Y>, Y: ?Sized> MetropolisHastings<T, Symm
     where
         F: Fn(&mut X, &mut ChainRng),
     {
-        Self { target, proposal: Symmetric(propose), points: PhantomData }
+        Self { target, kernel: MetropolisKernel::new(Symmetric(propose)) }
     }
 }
 
@@ -76,7 +87,7 @@ impl<T, D, L, X, Y: ?Sized> MetropolisHastings<T, Independent<D, L, Y>, X, Y> {
         D: Fn(&mut ChainRng) -> X,
         L: Fn(&Y) -> f64,
     {
-        Self { target, proposal: Independent::new(draw, log_density), points: PhantomData }
+        Self { target, kernel: MetropolisKernel::new(Independent::new(draw, log_density)) }
     }
 }
 
@@ -90,50 +101,74 @@ where
     type Point = X;
     type State = Position<X>;
 
-    fn start(&self, point: X, _: &mut ChainRng, report: &mut Report) -> Result<Position<X>> {
-        let log_density = report.evaluate_start(&self.target, point.borrow())?;
+    forward_sampler!(self => self.kernel.on(&self.target));
+}
+
+impl<Q, X: Clone, Y: ?Sized> Kernel for MetropolisKernel<Q, X, Y> {
+    type Point = X;
+    type State = Position<X>;
+
+    #[inline]
+    fn point(state: &Position<X>) -> &X {
+        state.point()
+    }
+}
+
+impl<T, Q, X, Y> KernelOn<T> for MetropolisKernel<Q, X, Y>
+where
+    T: TargetDensity<Y>,
+    Q: Proposal<X>,
+    X: Clone + Borrow<Y>,
+    Y: Debug + ?Sized,
+{
+    fn start(&self, target: &T, point: X, report: &mut Report) -> Result<Position<X>> {
+        report.reserve(2.0 * heap_bytes::<X, Y>(&point));
+        let log_density = report.evaluate_start(target, point.borrow())?;
         Ok(Position::new(point, log_density))
     }
 
     #[inline]
-    fn step(&self, state: &mut Position<X>, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
+    fn step(
+        &self,
+        target: &T,
+        state: &mut Position<X>,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<()> {
         let (point, proposal) = state.split();
         proposal.clone_from(point);
         let log_hastings = self.proposal.propose(proposal, rng);
         let proposal: &Y = state.proposal().borrow();
-        let log_density = report.evaluate(&self.target, proposal)?;
-        let log_hastings = correction(log_hastings, log_density, proposal, report)?;
+        let log_density = report.evaluate(target, proposal)?;
+        let log_hastings =
+            correction(log_hastings, log_density, || shown(target, proposal), report)?;
         state.decide(log_density, log_hastings, rng, report);
         Ok(())
     }
 
-    #[inline]
-    fn point<'a>(&self, state: &'a Position<X>) -> &'a X {
-        state.point()
-    }
-
     fn move_to(
         &self,
+        target: &T,
         state: &mut Position<X>,
         point: &X,
-        _: &mut ChainRng,
         report: &mut Report,
     ) -> Result<()> {
-        state.move_to(point, report.evaluate_start(&self.target, point.borrow())?);
+        state.move_to(point, report.evaluate_start(target, point.borrow())?);
         Ok(())
     }
 
-    fn identify(&self, point: &mut X, identity: &mut Identity) -> Result<()> {
+    fn identify(&self, target: &T, point: &mut X, identity: &mut Identity) -> Result<()> {
         identity.setting("metropolis_hastings");
-        let here = identity.evaluate(&self.target, (*point).borrow())?;
+        let here = identity.evaluate(target, (*point).borrow())?;
         let Some(rng) = identity.replay().filter(|_| here.is_finite()) else { return Ok(()) };
         let mut proposal = point.clone();
         let log_hastings = self.proposal.propose(&mut proposal, rng);
         // Checkpoints store where a replay ends, so its accept rule must never change, as that of
         // `step` may.
         let uniform = (rng.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
-        let there = identity.evaluate(&self.target, proposal.borrow())?;
-        let log_hastings = correction(log_hastings, there, proposal.borrow(), &identity.report)?;
+        let there = identity.evaluate(target, proposal.borrow())?;
+        let shown = || shown(target, proposal.borrow());
+        let log_hastings = correction(log_hastings, there, shown, &identity.report)?;
         identity.log_densities.push(log_hastings);
         if there - here + log_hastings > uniform.ln() {
             *point = proposal;
@@ -144,7 +179,10 @@ where
 
 impl<T: Clone, Q: Clone, X, Y: ?Sized> Clone for MetropolisHastings<T, Q, X, Y> {
     fn clone(&self) -> Self {
-        Self { target: self.target.clone(), proposal: self.proposal.clone(), points: PhantomData }
+        Self {
+            target: self.target.clone(),
+            kernel: MetropolisKernel::new(self.kernel.proposal.clone()),
+        }
     }
 }
 

@@ -4,43 +4,29 @@
 //! [`Run`](crate::run::Run) to drive. [`Rejection`], [`Importance`] and [`tempering::Smc`] give
 //! independent or weighted draws.
 
+#[macro_use]
+mod core;
+
 mod adapt;
+mod adaptive_metropolis;
 mod auto;
 mod constrained;
 mod finite;
 mod gibbs;
 mod hamiltonian;
-mod identity;
-mod importance;
+mod independent;
 mod metropolis;
-mod normal;
-mod pareto;
-mod position;
-mod proposal;
-mod random_walk;
-mod rejection;
-mod report;
-mod rng;
-mod sampler;
 mod slice;
-mod spread;
 pub mod tempering;
 #[cfg(test)]
 mod tests;
-mod weighted;
 
-pub use auto::{Auto, WithGradient, WithoutGradient};
-pub use constrained::Constrained;
-pub use gibbs::{Conditional, Coordinates, Gibbs};
-pub use hamiltonian::{Hmc, Nuts};
-pub use identity::Identity;
-pub use importance::Importance;
-pub use metropolis::MetropolisHastings;
-pub use random_walk::RandomWalkMH;
-pub use rejection::{Accepted, Rejection};
-pub use report::Report;
-
-pub use rng::ChainRng;
-pub use sampler::{Chain, Sampler, Steps, Tuning, Warmup};
-pub use slice::Slice;
-pub use weighted::{Estimate, Weighted};
+pub use self::adaptive_metropolis::RandomWalkMH;
+pub use self::auto::{Auto, WithGradient, WithoutGradient};
+pub use self::constrained::Constrained;
+pub use self::core::{Chain, ChainRng, Identity, Report, Sampler, Steps, Tuning, Warmup};
+pub use self::gibbs::{Conditional, Coordinates, Gibbs};
+pub use self::hamiltonian::{Hmc, Nuts};
+pub use self::independent::{Accepted, Estimate, Importance, Rejection, Weighted};
+pub use self::metropolis::MetropolisHastings;
+pub use self::slice::Slice;

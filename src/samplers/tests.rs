@@ -1,10 +1,16 @@
-//! Checkpoints store what `identify` gives, so none of these values may ever change.
+//! What a run relies on in every sampler. Checkpoints store what `identify` gives, so none of those
+//! values may ever change.
+
+use std::cell::Cell;
+use std::sync::Arc;
 
 use rand::RngExt;
 
 use super::tempering::{ParallelTempering, Prior};
 use super::*;
+use crate::error::Error;
 use crate::finite::MarkovChain;
+use crate::support::monitor::{Alarm, Stop};
 use crate::target::Constraints;
 
 fn normal(x: &[f64]) -> f64 {
@@ -77,4 +83,39 @@ fn a_chains_checksum_ignores_order_and_repeats() {
     assert_eq!(text, "markov_chain states=100 checksum=156fe44e75c16d41");
     assert_eq!(with(&[(0, 1, 0.7), (0, 0, 0.1), (0, 0, 0.2)]), text);
     assert_ne!(with(&[(0, 0, 0.7), (0, 1, 0.3)]), text);
+}
+
+/// Each sampler is interrupted at each of its first calls of the caller's code in turn.
+#[test]
+fn an_interruption_ends_any_stage_at_once() {
+    thread_local!(static LEFT: Cell<usize> = const { Cell::new(0) });
+    fn check(sampler: impl Sampler<Point = Vec<f64>>, alarm: &Arc<Alarm>) {
+        for calls in 1..300 {
+            LEFT.set(calls);
+            let rng = &mut ChainRng::new(1);
+            let report = &mut Report { alarm: Some(Arc::clone(alarm)), ..Report::default() };
+            let outcome = sampler.start(vec![0.5], rng, report).and_then(|mut state| {
+                sampler.spread(&mut state, rng, report)?;
+                (1..300).try_for_each(|done| {
+                    sampler.tune(&mut state, rng, report)?;
+                    sampler.pool(&mut [&mut state], Warmup::new(done, 0))?;
+                    sampler.step(&mut state, rng, report)
+                })
+            });
+            assert!(matches!(outcome, Err(Error::Interrupted { .. })), "{calls}: {outcome:?}");
+        }
+    }
+    let alarm = &Arc::new(Alarm::new(|| (LEFT.get() == 0).then_some(Stop::Cancelled)));
+    let call = || {
+        LEFT.set(LEFT.get().checked_sub(1).expect("no call follows an interruption"));
+        alarm.ring();
+    };
+    let smooth = |x: &[f64]| (call(), normal(x)).1;
+    let flat = |x: &[f64]| (call(), if x[0].abs() < 1.0 { 0.0 } else { f64::NAN }).1;
+    check(Auto::new(smooth), alarm);
+    check(RandomWalkMH::new(flat), alarm);
+    check(Nuts::new(|x: &[f64], gradient: &mut [f64]| (call(), sloped(x, gradient)).1), alarm);
+    check(Constrained::new(Constraints::new().positive(1), flat, Gibbs::new), alarm);
+    check(ParallelTempering::new(smooth), alarm);
+    check(Gibbs::from_conditionals().update_each(7, |_, _, _| call()), alarm);
 }

@@ -45,6 +45,11 @@ pub trait GradientDensity {
     ) -> Result<f64, DensityError> {
         Ok(self.log_density_and_gradient(x, gradient))
     }
+
+    /// As [`TargetDensity::natural_point`](super::TargetDensity::natural_point).
+    fn natural_point(&self, _x: &[f64]) -> Option<Vec<f64>> {
+        None
+    }
 }
 
 impl<F: Fn(&[f64], &mut [f64]) -> f64> GradientDensity for F {

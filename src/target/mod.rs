@@ -1,9 +1,11 @@
 //! The distributions that samplers draw from.
 
+mod by_ref;
 mod constraints;
 mod fallible;
 mod gradient;
 
+pub use by_ref::ByRef;
 pub use constraints::{Constraints, Unconstrained};
 pub use fallible::Fallible;
 pub use gradient::GradientDensity;
@@ -13,8 +15,8 @@ pub type DensityError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A distribution over `X`, known by the logarithm of its density up to a constant.
 ///
-/// Every closure `Fn(&X) -> f64` is one, and may borrow its data. All samplers read the value
-/// in the same way:
+/// Every closure `Fn(&X) -> f64` is one, and may borrow its data. To keep a density of your own
+/// type, lend it with [`ByRef`]. All samplers read the value in the same way:
 ///
 /// | Value | At a start | At a proposal |
 /// |---|---|---|
@@ -72,10 +74,11 @@ pub trait TargetDensity<X: ?Sized> {
         }
     }
 
-    /// Whether the points stand for constrained ones, so that no other density may be read at them.
-    #[doc(hidden)]
-    fn is_in_free_coordinates(&self) -> bool {
-        false
+    /// The point that `x` stands for, if this density is in other coordinates than the caller's, as
+    /// [`Unconstrained`] is. Messages show that point. Only a wrapper of another density needs to
+    /// override it, to forward it.
+    fn natural_point(&self, _x: &X) -> Option<Vec<f64>> {
+        None
     }
 }
 

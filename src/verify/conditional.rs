@@ -50,12 +50,12 @@ macro_rules! integers {
 
 integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 
-struct Watched<N> {
+struct WatchedPart<N> {
     part: Vec<N>,
     log_density: f64,
 }
 
-impl<N: Record> Record for Watched<N> {
+impl<N: Record> Record for WatchedPart<N> {
     fn record(&self, row: &mut Row<'_>) {
         row.field("part", &self.part).field("the log density", &self.log_density);
     }
@@ -123,7 +123,7 @@ impl Invariance {
             0.0
         });
 
-        let watch = |part: &Vec<N>| Watched { part: part.clone(), log_density: density(part) };
+        let watch = |part: &Vec<N>| WatchedPart { part: part.clone(), log_density: density(part) };
         let finding = match self.finding(&metropolis, draw, watch) {
             Ok(None) => return Ok(()),
             Ok(Some(finding)) => format!("when the joint density moved its draws, {finding}"),

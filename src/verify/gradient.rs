@@ -1,6 +1,6 @@
 //! Checks a gradient against the slopes of secants.
 
-use super::secants::{Finding, Line};
+use super::secants::{CoordinateLine, Finding};
 use crate::error::{Error, Place, Result};
 use crate::samplers::Report;
 use crate::target::GradientDensity;
@@ -55,7 +55,7 @@ pub fn gradient(density: &(impl GradientDensity + ?Sized), point: &[f64]) -> Res
             moved[index] = x;
             Ok((evaluate(&moved, &mut slopes)?, slopes[index]))
         };
-        match (Line { at, origin: point[index], height }).judge(claim)? {
+        match (CoordinateLine { at, origin: point[index], height }).judge(claim)? {
             Finding::Fits => moved[index] = point[index],
             Finding::NoSecants => {
                 return Err(refuse(index, "where the density is positive on at least one side"));

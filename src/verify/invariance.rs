@@ -3,7 +3,7 @@
 use std::iter::repeat_with;
 
 use super::journeys::Journeys;
-use super::paired::Table;
+use super::paired::PairedTable;
 use crate::draws::Record;
 use crate::error::{Error, Place, Result};
 use crate::samplers::{ChainRng, Sampler};
@@ -180,7 +180,7 @@ impl Invariance {
         S: Sampler<Point: Send + Sync, State: Send> + Sync,
     {
         let [pilot, starts, ends] = self.travel(sampler, draw)?;
-        Table::new([&pilot, &starts, &ends], quantities)?.finding(self.false_alarm)
+        PairedTable::new([&pilot, &starts, &ends], quantities)?.finding(self.false_alarm)
     }
 
     /// A generator that shares nothing with the chains', or with that of another `purpose`.
@@ -205,7 +205,8 @@ impl Invariance {
 
         let rng = &mut self.generator(0);
         let pilot = repeat_with(|| draw(rng)).take(self.points / 10).collect();
-        let starts: Vec<_> = repeat_with(|| draw(rng)).take(self.points).collect();
+        let mut starts = memory::try_reserved("storing the points", self.points)?;
+        starts.extend(repeat_with(|| draw(rng)).take(self.points));
         let journeys =
             Journeys { sampler, starts: &starts, steps: self.steps, warmup: self.warmup };
         let ends = journeys.ends(|| draw(rng), self.seed)?;

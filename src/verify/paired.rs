@@ -15,7 +15,7 @@ const QUANTILES: [f64; 11] = [0.0, 0.01, 0.04, 0.15, 0.3, 0.5, 0.7, 0.85, 0.96, 
 const PARTNERS: usize = 8;
 
 /// One quantity at the pilot points, which only set the levels, and around each journey.
-struct Column {
+struct PairedColumn {
     name: String,
     pilot: Vec<f64>,
     before: Vec<f64>,
@@ -23,7 +23,7 @@ struct Column {
 }
 
 /// The quantities of all the points.
-pub(super) struct Table(Vec<Column>);
+pub(super) struct PairedTable(Vec<PairedColumn>);
 
 /// The crossings of one level.
 struct Crossings {
@@ -41,7 +41,7 @@ impl Crossings {
     }
 }
 
-impl Table {
+impl PairedTable {
     /// Reads the pilot points, the starts and the ends.
     pub fn new<X, R: Record>(points: [&[X]; 3], quantities: impl Fn(&X) -> R) -> Result<Self> {
         let names = Row::names(&quantities(&points[0][0]));
@@ -61,14 +61,14 @@ impl Table {
             Ok::<_, Error>(columns)
         });
         let columns = names.into_iter().zip(pilot?).zip(before?).zip(after?);
-        let column = |(((name, pilot), before), after)| Column { name, pilot, before, after };
+        let column = |(((name, pilot), before), after)| PairedColumn { name, pilot, before, after };
         Ok(Self(columns.map(column).collect()))
     }
 
     /// Says what is wrong, which for a right sampler happens with probability `false_alarm` at most.
     pub fn finding(&self, false_alarm: f64) -> Result<Option<String>> {
         let columns = &self.0;
-        let has_nan = |column: &&Column| {
+        let has_nan = |column: &&PairedColumn| {
             column.pilot.iter().chain(&column.before).chain(&column.after).any(|x| x.is_nan())
         };
         if let Some(column) = columns.iter().find(has_nan) {
@@ -83,7 +83,7 @@ impl Table {
         let pairs = (0..columns.len()).flat_map(|i| partners(i).map(move |j| (i, j)));
         let tests = (columns.len() + 2 * pairs.clone().count()) * (QUANTILES.len() + 1);
         let limit = (2.0 * tests as f64).ln() - false_alarm.ln();
-        let judge = |column: &Column| {
+        let judge = |column: &PairedColumn| {
             let worst = column.most_uneven();
             (worst.surprise() > limit).then(|| {
                 format!(
@@ -98,14 +98,14 @@ impl Table {
             })
         };
         Ok(columns.iter().find_map(judge).or_else(|| {
-            let ranks: Vec<_> = columns.iter().map(Column::ranks).collect();
+            let ranks: Vec<_> = columns.iter().map(PairedColumn::ranks).collect();
             let mut blends = pairs.flat_map(|(i, j)| [(i, 1.0, j), (i, -1.0, j)]);
             blends.find_map(|(i, sign, j)| judge(&ranks[i].blend(sign, &ranks[j])))
         }))
     }
 }
 
-impl Column {
+impl PairedColumn {
     fn sorted_pilot(&self) -> Vec<f64> {
         let mut sorted = self.pilot.clone();
         sorted.sort_unstable_by(f64::total_cmp);

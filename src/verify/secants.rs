@@ -75,14 +75,14 @@ fn mean_error(secants: &[Secant], claim: f64) -> f64 {
 }
 
 /// The log density along one coordinate.
-pub(super) struct Line<F> {
+pub(super) struct CoordinateLine<F> {
     /// Gives the log density and its claimed slope.
     pub at: F,
     pub origin: f64,
     pub height: f64,
 }
 
-impl<F: FnMut(f64) -> Result<(f64, f64)>> Line<F> {
+impl<F: FnMut(f64) -> Result<(f64, f64)>> CoordinateLine<F> {
     /// The secants of about this length that end inside the support.
     fn secants(&mut self, length: f64) -> Result<Vec<Secant>> {
         let mut secants = Vec::new();

@@ -1,18 +1,43 @@
-//! What samplers learn in warm-up.
+//! What the kernels' warm-ups share: lengths, which are learnt in logarithms so that no unit is
+//! favoured.
 
-mod climb;
-mod geometry;
-mod probe;
-mod scale;
-mod scatter;
-mod search;
-mod shape;
-mod stretch;
-mod walk;
+use crate::error::{Error, Result};
 
-pub(super) use climb::climb;
-pub(super) use geometry::{GeometryTuner, Outcome, Slope};
-pub(super) use scale::{SliceWidth, StepFactor, acceptance};
-pub(super) use search::Search;
-pub(super) use shape::Shape;
-pub(super) use walk::{DENSE_LIMIT, WalkTuner, walk_acceptance, walk_scale};
+/// Lengths stay within these, which leaves sums and doublings room in an `f64`.
+pub(crate) const SMALLEST: f64 = 1e-300;
+pub(crate) const LARGEST: f64 = 1e250;
+
+/// A length that grows past the limit shows that nothing confines the coordinate.
+pub(crate) fn within_range(length: f64, chain: usize, coordinate: usize) -> Result<f64> {
+    if length > LARGEST {
+        return Err(Error::Unconfined { chain, coordinate });
+    }
+    Ok(length.max(SMALLEST))
+}
+
+/// The chance that the Metropolis rule accepts.
+pub(crate) fn acceptance(log_ratio: f64) -> f64 {
+    log_ratio.min(0.0).exp()
+}
+
+/// Steers a factor on the step towards an acceptance rate (Robbins and Monro, 1951).
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct StepFactor {
+    pub log: f64,
+    /// The steps since the proposal last changed its metric.
+    pub steps: usize,
+}
+
+impl StepFactor {
+    pub fn observe(&mut self, log_ratio: f64, wanted: f64) {
+        self.steer(acceptance(log_ratio) - wanted);
+    }
+
+    /// Lengthens the step for a positive `error`, by less as the steps add up.
+    pub fn steer(&mut self, error: f64) {
+        self.steps += 1;
+        let gain = (self.steps as f64 + 10.0).powf(-0.6);
+        self.log = (self.log + gain * error).clamp(-60.0, 60.0);
+    }
+}

@@ -5,17 +5,17 @@ use std::cell::OnceCell;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::update::{Phase, Update};
+use super::update::{SweepPhase, Update};
 use crate::error::{Error, Result};
-use crate::samplers::{ChainRng, Identity, Report, Sampler, Tuning, Warmup};
+use crate::samplers::core::{ChainRng, Identity, Report, Sampler, Tuning, Warmup};
 use crate::target::{DensityError, GradientDensity, TargetDensity};
 
 /// A part of a point that can be overwritten: any value that is `Clone`, or a slice of such.
-pub trait Part: ToOwned {
+pub trait BlockPart: ToOwned {
     fn overwrite(&mut self, with: &Self) -> Result<()>;
 }
 
-impl<T: Clone> Part for T {
+impl<T: Clone> BlockPart for T {
     #[inline]
     fn overwrite(&mut self, with: &T) -> Result<()> {
         self.clone_from(with);
@@ -23,7 +23,7 @@ impl<T: Clone> Part for T {
     }
 }
 
-impl<T: Clone> Part for [T] {
+impl<T: Clone> BlockPart for [T] {
     #[inline]
     fn overwrite(&mut self, with: &[T]) -> Result<()> {
         Error::check_length("the block's new value", self.len(), with.len())?;
@@ -46,7 +46,7 @@ fn lock<X>(given: &Mutex<X>) -> MutexGuard<'_, X> {
 
 impl<X, B, P, J> TargetDensity<B> for Conditional<X, P, J>
 where
-    B: Part + ?Sized,
+    B: BlockPart + ?Sized,
     P: Fn(&mut X) -> &mut B,
     J: Fn(&X) -> f64,
 {
@@ -96,28 +96,28 @@ impl<X, P, J> fmt::Debug for Conditional<X, P, J> {
 }
 
 #[derive(Debug)]
-pub struct Block<P, J, M> {
+pub struct BlockUpdate<P, J, M> {
     model: Arc<(P, J)>,
     make_sampler: M,
 }
 
-impl<P, J, M> Block<P, J, M> {
+impl<P, J, M> BlockUpdate<P, J, M> {
     pub(super) fn new(part: P, joint: J, make_sampler: M) -> Self {
         Self { model: Arc::new((part, joint)), make_sampler }
     }
 
-    fn sampler<X, S>(&self, given: &Arc<Mutex<X>>) -> Whole<S>
+    fn sampler<X, S>(&self, given: &Arc<Mutex<X>>) -> WholeUpdate<S>
     where
         M: Fn(Conditional<X, P, J>) -> S,
     {
-        Whole((self.make_sampler)(Conditional {
+        WholeUpdate((self.make_sampler)(Conditional {
             model: Arc::clone(&self.model),
             given: Arc::clone(given),
         }))
     }
 }
 
-impl<P, J, M: Clone> Clone for Block<P, J, M> {
+impl<P, J, M: Clone> Clone for BlockUpdate<P, J, M> {
     fn clone(&self) -> Self {
         Self { model: Arc::clone(&self.model), make_sampler: self.make_sampler.clone() }
     }
@@ -136,7 +136,7 @@ pub struct BlockChain<X, S: Sampler> {
     given: Arc<Mutex<X>>,
     /// Built when it is first needed, since a checkpoint cannot hold it.
     #[cfg_attr(feature = "serde", serde(skip, default = "OnceCell::new"))]
-    sampler: OnceCell<Whole<S>>,
+    sampler: OnceCell<WholeUpdate<S>>,
     state: S::State,
     value: S::Point,
 }
@@ -147,10 +147,10 @@ impl<X, S: Sampler> fmt::Debug for BlockChain<X, S> {
     }
 }
 
-impl<X, B, P, J, M, S> Update<X> for Block<P, J, M>
+impl<X, B, P, J, M, S> Update<X> for BlockUpdate<P, J, M>
 where
     X: Clone,
-    B: Part + ?Sized,
+    B: BlockPart + ?Sized,
     P: Fn(&mut X) -> &mut B,
     M: Fn(Conditional<X, P, J>) -> S,
     S: Sampler<Point = B::Owned>,
@@ -173,7 +173,7 @@ where
     fn apply(
         &self,
         _: usize,
-        phase: Phase,
+        phase: SweepPhase,
         point: &mut X,
         BlockChain { given, sampler, state, value }: &mut Self::Memory,
         rng: &mut ChainRng,
@@ -213,9 +213,9 @@ where
 
 /// A sampler of the whole point, as an update.
 #[derive(Clone, Debug)]
-pub struct Whole<S>(pub(super) S);
+pub struct WholeUpdate<S>(pub(super) S);
 
-impl<S: Sampler> Update<S::Point> for Whole<S> {
+impl<S: Sampler> Update<S::Point> for WholeUpdate<S> {
     type Memory = S::State;
 
     fn start(&self, point: &S::Point, rng: &mut ChainRng, report: &mut Report) -> Result<S::State> {
@@ -226,7 +226,7 @@ impl<S: Sampler> Update<S::Point> for Whole<S> {
     fn apply(
         &self,
         _: usize,
-        phase: Phase,
+        phase: SweepPhase,
         point: &mut S::Point,
         state: &mut S::State,
         rng: &mut ChainRng,
@@ -234,9 +234,9 @@ impl<S: Sampler> Update<S::Point> for Whole<S> {
     ) -> Result<()> {
         self.0.move_to(state, point, rng, report)?;
         match phase {
-            Phase::Spreading => self.0.spread(state, rng, report)?,
-            Phase::Warmup => self.0.tune(state, rng, report)?,
-            Phase::Sampling => self.0.step(state, rng, report)?,
+            SweepPhase::Spreading => self.0.spread(state, rng, report)?,
+            SweepPhase::Warmup => self.0.tune(state, rng, report)?,
+            SweepPhase::Sampling => self.0.step(state, rng, report)?,
         }
         point.clone_from(self.0.point(state));
         Ok(())

@@ -1,69 +1,78 @@
 //! Updates each real coordinate from the joint density alone.
 
-use super::update::{Phase, Update};
+use super::update::{SweepPhase, Update};
 use crate::error::Result;
-use crate::samplers::slice::Slices;
-use crate::samplers::{ChainRng, Identity, Report, Sampler, Slice};
+use crate::samplers::core::{ChainRng, Identity, Kernel, KernelOn, Report};
+use crate::samplers::slice::{SliceKernel, SliceState};
 use crate::target::TargetDensity;
 
 /// The updates of [`Gibbs::new`](super::Gibbs::new): a slice sampler of each coordinate.
 #[derive(Clone, Debug)]
-pub struct Coordinates<T>(pub(super) Slice<T>);
+pub struct Coordinates<T>(pub(super) T);
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Memory {
+pub struct CoordinateMemory {
     /// The sweep's point differs from its own once another update has moved.
-    slices: Slices,
+    slices: SliceState,
     /// Whether the target has changed, as it does when this sweep is a block of another.
     stale: bool,
 }
 
 impl<T: TargetDensity<[f64]>> Update<Vec<f64>> for Coordinates<T> {
-    type Memory = Memory;
+    type Memory = CoordinateMemory;
 
-    fn start(&self, point: &Vec<f64>, rng: &mut ChainRng, report: &mut Report) -> Result<Memory> {
-        Ok(Memory { slices: self.0.start(point.clone(), rng, report)?, stale: false })
+    fn start(
+        &self,
+        point: &Vec<f64>,
+        _: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<CoordinateMemory> {
+        Ok(CoordinateMemory {
+            slices: SliceKernel.start(&self.0, point.clone(), report)?,
+            stale: false,
+        })
     }
 
-    fn count(&self, memory: &Memory) -> usize {
+    fn count(&self, memory: &CoordinateMemory) -> usize {
         memory.slices.point.len()
     }
 
-    fn forget(&self, memory: &mut Memory) {
+    fn forget(&self, memory: &mut CoordinateMemory) {
         memory.stale = true;
     }
 
     fn apply(
         &self,
         index: usize,
-        phase: Phase,
+        phase: SweepPhase,
         point: &mut Vec<f64>,
-        Memory { slices, stale }: &mut Memory,
+        CoordinateMemory { slices, stale }: &mut CoordinateMemory,
         rng: &mut ChainRng,
         report: &mut Report,
     ) -> Result<()> {
-        if std::mem::take(stale) || *point != slices.point {
-            self.0.move_to(slices, point, rng, report)?;
+        if *stale || *point != slices.point {
+            SliceKernel.move_to(&self.0, slices, point, report)?;
+            *stale = false;
         }
         match phase {
             // The slice sampler spreads all the coordinates at once.
-            Phase::Spreading if index > 0 => {}
-            Phase::Spreading => {
-                self.0.spread(slices, rng, report)?;
+            SweepPhase::Spreading if index > 0 => {}
+            SweepPhase::Spreading => {
+                SliceKernel.spread(&self.0, slices, rng, report)?;
                 point.clone_from(&slices.point);
             }
-            _ => self.0.update(index, phase == Phase::Warmup, slices, rng, report)?,
+            _ => slices.update(&self.0, index, phase == SweepPhase::Warmup, rng, report)?,
         }
         point[index] = slices.point[index];
         Ok(())
     }
 
     fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
-        self.0.identify(point, identity)
+        SliceKernel.identify(&self.0, point, identity)
     }
 
-    fn describe(&self, memory: &Memory) -> Vec<String> {
-        Vec::from_iter(self.0.describe(&memory.slices))
+    fn describe(&self, memory: &CoordinateMemory) -> Vec<String> {
+        Vec::from_iter(SliceKernel.describe(&memory.slices))
     }
 }

@@ -10,11 +10,11 @@ use std::marker::PhantomData;
 use rand::RngExt;
 
 pub use self::block::Conditional;
-use self::block::{Block, Part, Whole};
+use self::block::{BlockPart, BlockUpdate, WholeUpdate};
 pub use self::coordinates::Coordinates;
-use self::update::{Exact, Phase, Update};
-use super::{ChainRng, Identity, Report, Sampler, Slice, Tuning, Warmup};
+use self::update::{ExactUpdate, SweepPhase, Update};
 use crate::error::{Error, Result};
+use crate::samplers::core::{ChainRng, Identity, Report, Sampler, Tuning, Warmup};
 use crate::target::TargetDensity;
 
 /// Updates the parts of a point in turn, each given the current values of all the others.
@@ -59,34 +59,34 @@ pub struct Gibbs<X, U> {
 }
 
 impl<T: TargetDensity<[f64]>> Gibbs<Vec<f64>, Coordinates<T>> {
-    /// Updates each coordinate from the joint density alone, by [`Slice`] sampling its conditional.
+    /// Updates each coordinate from the joint density alone, by [`Slice`](super::Slice) sampling its conditional.
     ///
     /// It needs no tuning at any scale. Warm-up only lowers the cost, to about six evaluations a
     /// coordinate.
     pub fn new(joint: T) -> Self {
-        Self { updates: Coordinates(Slice::new(joint)), random_scan: false, point: PhantomData }
+        Self { updates: Coordinates(joint), random_scan: false, point: PhantomData }
     }
 }
 
-impl<X> Gibbs<X, Exact<()>> {
+impl<X> Gibbs<X, ExactUpdate<()>> {
     /// A sweep with no updates yet.
     pub fn from_conditionals() -> Self {
-        Self { updates: Exact(()), random_scan: false, point: PhantomData }
+        Self { updates: ExactUpdate(()), random_scan: false, point: PhantomData }
     }
 }
 
 impl<X, U> Gibbs<X, U> {
     /// Adds an update that draws part of the point from its conditional, in place.
-    pub fn update<F: Fn(&mut X, &mut ChainRng)>(self, draw: F) -> Gibbs<X, (U, Exact<(F,)>)> {
-        self.then(Exact((draw,)))
+    pub fn update<F: Fn(&mut X, &mut ChainRng)>(self, draw: F) -> Gibbs<X, (U, ExactUpdate<(F,)>)> {
+        self.then(ExactUpdate((draw,)))
     }
 
     /// Adds `count` such updates, numbered from 0, as for the sites of a lattice.
-    pub fn update_each<F>(self, count: usize, draw: F) -> Gibbs<X, (U, Exact<(usize, F)>)>
+    pub fn update_each<F>(self, count: usize, draw: F) -> Gibbs<X, (U, ExactUpdate<(usize, F)>)>
     where
         F: Fn(&mut X, usize, &mut ChainRng),
     {
-        self.then(Exact((count, draw)))
+        self.then(ExactUpdate((count, draw)))
     }
 
     /// Adds an update that moves one part of the point with any sampler.
@@ -105,15 +105,15 @@ impl<X, U> Gibbs<X, U> {
         part: P,
         joint: J,
         sampler: M,
-    ) -> Gibbs<X, (U, Block<P, J, M>)>
+    ) -> Gibbs<X, (U, BlockUpdate<P, J, M>)>
     where
-        B: Part + ?Sized,
+        B: BlockPart + ?Sized,
         P: Fn(&mut X) -> &mut B,
         J: Fn(&X) -> f64,
         M: Fn(Conditional<X, P, J>) -> S,
         S: Sampler<Point = B::Owned>,
     {
-        self.then(Block::new(part, joint, sampler))
+        self.then(BlockUpdate::new(part, joint, sampler))
     }
 
     /// Like [`block`](Self::block), for a sampler that follows the gradient. `joint` also writes the
@@ -142,21 +142,21 @@ impl<X, U> Gibbs<X, U> {
         part: P,
         joint: J,
         sampler: M,
-    ) -> Gibbs<X, (U, Block<P, J, M>)>
+    ) -> Gibbs<X, (U, BlockUpdate<P, J, M>)>
     where
         P: Fn(&mut X) -> &mut [f64],
         J: Fn(&X, &mut [f64]) -> f64,
         M: Fn(Conditional<X, P, J>) -> S,
         S: Sampler<Point = Vec<f64>>,
     {
-        self.then(Block::new(part, joint, sampler))
+        self.then(BlockUpdate::new(part, joint, sampler))
     }
 
     /// Adds a step of a sampler of the whole point, such as a
     /// [`MetropolisHastings`](super::MetropolisHastings) whose proposal changes one field. It must
     /// have the same target as the other updates.
-    pub fn sampler<S: Sampler<Point = X>>(self, sampler: S) -> Gibbs<X, (U, Whole<S>)> {
-        self.then(Whole(sampler))
+    pub fn sampler<S: Sampler<Point = X>>(self, sampler: S) -> Gibbs<X, (U, WholeUpdate<S>)> {
+        self.then(WholeUpdate(sampler))
     }
 
     /// Picks each update of a step uniformly at random, with replacement. A step still makes as
@@ -174,7 +174,7 @@ impl<X, U: Update<X>> Gibbs<X, U> {
     #[inline(always)]
     fn sweep(
         &self,
-        phase: Phase,
+        phase: SweepPhase,
         (point, memory): &mut (X, U::Memory),
         rng: &mut ChainRng,
         report: &mut Report,
@@ -189,7 +189,7 @@ impl<X, U: Update<X>> Gibbs<X, U> {
     #[inline(never)]
     fn sweep_at_random(
         &self,
-        phase: Phase,
+        phase: SweepPhase,
         point: &mut X,
         memory: &mut U::Memory,
         rng: &mut ChainRng,
@@ -217,7 +217,7 @@ impl<X: Clone, U: Update<X>> Sampler for Gibbs<X, U> {
 
     #[inline(always)]
     fn step(&self, state: &mut Self::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
-        self.sweep(Phase::Sampling, state, rng, report)
+        self.sweep(SweepPhase::Sampling, state, rng, report)
     }
 
     #[inline]
@@ -227,7 +227,7 @@ impl<X: Clone, U: Update<X>> Sampler for Gibbs<X, U> {
 
     #[inline]
     fn tune(&self, state: &mut Self::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
-        self.sweep(Phase::Warmup, state, rng, report)
+        self.sweep(SweepPhase::Warmup, state, rng, report)
     }
 
     fn pool(&self, states: &mut [&mut Self::State], warmup: Warmup) -> Result<Tuning> {
@@ -253,7 +253,7 @@ impl<X: Clone, U: Update<X>> Sampler for Gibbs<X, U> {
         rng: &mut ChainRng,
         report: &mut Report,
     ) -> Result<()> {
-        self.updates.apply_all(Phase::Spreading, &mut state.0, &mut state.1, rng, report)
+        self.updates.apply_all(SweepPhase::Spreading, &mut state.0, &mut state.1, rng, report)
     }
 
     fn identify(&self, point: &mut X, identity: &mut Identity) -> Result<()> {

@@ -1,10 +1,10 @@
 //! A list of updates as a type, and the updates that draw exactly.
 
 use crate::error::Result;
-use crate::samplers::{ChainRng, Identity, Report, Tuning, Warmup};
+use crate::samplers::core::{ChainRng, Identity, Report, Tuning, Warmup};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
+pub enum SweepPhase {
     /// The one sweep that moves a chain away from a start that it shares.
     Spreading,
     Warmup,
@@ -25,7 +25,7 @@ pub trait Update<X> {
     fn apply(
         &self,
         index: usize,
-        phase: Phase,
+        phase: SweepPhase,
         point: &mut X,
         memory: &mut Self::Memory,
         rng: &mut ChainRng,
@@ -35,7 +35,7 @@ pub trait Update<X> {
     #[inline(always)]
     fn apply_all(
         &self,
-        phase: Phase,
+        phase: SweepPhase,
         point: &mut X,
         memory: &mut Self::Memory,
         rng: &mut ChainRng,
@@ -77,7 +77,7 @@ impl<X, A: Update<X>, B: Update<X>> Update<X> for (A, B) {
     fn apply(
         &self,
         index: usize,
-        phase: Phase,
+        phase: SweepPhase,
         point: &mut X,
         (first, second): &mut Self::Memory,
         rng: &mut ChainRng,
@@ -92,7 +92,7 @@ impl<X, A: Update<X>, B: Update<X>> Update<X> for (A, B) {
     #[inline(always)]
     fn apply_all(
         &self,
-        phase: Phase,
+        phase: SweepPhase,
         point: &mut X,
         (first, second): &mut Self::Memory,
         rng: &mut ChainRng,
@@ -123,17 +123,17 @@ impl<X, A: Update<X>, B: Update<X>> Update<X> for (A, B) {
 }
 
 /// Updates that draw from a conditional, and so have nothing to remember, tune or report.
-pub trait Draw<X> {
+pub trait ExactDraw<X> {
     fn count(&self) -> usize;
     fn draw(&self, point: &mut X, index: usize, rng: &mut ChainRng);
     fn identify(&self, _: &mut Identity) {}
 }
 
-/// Marks a [`Draw`] as an update.
+/// Marks a [`ExactDraw`] as an update.
 #[derive(Clone, Debug)]
-pub struct Exact<D>(pub(super) D);
+pub struct ExactUpdate<D>(pub(super) D);
 
-impl<X, D: Draw<X>> Update<X> for Exact<D> {
+impl<X, D: ExactDraw<X>> Update<X> for ExactUpdate<D> {
     type Memory = ();
 
     fn start(&self, _: &X, _: &mut ChainRng, _: &mut Report) -> Result<()> {
@@ -149,13 +149,13 @@ impl<X, D: Draw<X>> Update<X> for Exact<D> {
     fn apply(
         &self,
         index: usize,
-        phase: Phase,
+        phase: SweepPhase,
         point: &mut X,
         (): &mut (),
         rng: &mut ChainRng,
         report: &mut Report,
     ) -> Result<()> {
-        if phase != Phase::Spreading {
+        if phase != SweepPhase::Spreading {
             report.check_interrupted()?;
             self.0.draw(point, index, rng);
         }
@@ -175,7 +175,7 @@ impl<X, D: Draw<X>> Update<X> for Exact<D> {
 }
 
 /// No draws: the empty list.
-impl<X> Draw<X> for () {
+impl<X> ExactDraw<X> for () {
     fn count(&self) -> usize {
         0
     }
@@ -184,7 +184,7 @@ impl<X> Draw<X> for () {
 }
 
 /// One draw.
-impl<X, F: Fn(&mut X, &mut ChainRng)> Draw<X> for (F,) {
+impl<X, F: Fn(&mut X, &mut ChainRng)> ExactDraw<X> for (F,) {
     fn count(&self) -> usize {
         1
     }
@@ -200,7 +200,7 @@ impl<X, F: Fn(&mut X, &mut ChainRng)> Draw<X> for (F,) {
 }
 
 /// So many numbered draws.
-impl<X, F: Fn(&mut X, usize, &mut ChainRng)> Draw<X> for (usize, F) {
+impl<X, F: Fn(&mut X, usize, &mut ChainRng)> ExactDraw<X> for (usize, F) {
     fn count(&self) -> usize {
         self.0
     }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{Hamiltonian, Length, hamiltonian_sampler};
+use super::kernel::{HamiltonianKernel, HamiltonianState, PathLength};
+use crate::samplers::core::{Kernel, Sampler};
 use crate::target::GradientDensity;
 
 /// Follows Hamilton's equations from the point with a random momentum, and proposes the path's end.
@@ -31,38 +32,43 @@ use crate::target::GradientDensity;
 #[must_use]
 pub struct Hmc<T> {
     target: T,
-    settings: Hamiltonian,
+    kernel: HamiltonianKernel,
 }
 
 impl<T: GradientDensity> Hmc<T> {
     /// A sampler that tunes itself.
     pub fn new(target: T) -> Self {
-        Self { target, settings: Hamiltonian::new(Length::Jittered) }
+        Self { target, kernel: HamiltonianKernel::new(PathLength::Jittered) }
     }
 
     /// Fixes the number of leapfrog steps in a path, which must be at least 1.
     pub fn steps(mut self, steps: usize) -> Self {
-        self.settings.length = Length::Steps(steps);
+        self.kernel.length = PathLength::Steps(steps);
         self
     }
 
     /// As [`Nuts::step_size`](super::Nuts::step_size).
     pub fn step_size(mut self, step_size: f64) -> Self {
-        self.settings.step_size = Some(step_size);
+        self.kernel.step_size = Some(step_size);
         self
     }
 
     /// As [`Nuts::acceptance`](super::Nuts::acceptance).
     pub fn acceptance(mut self, acceptance: f64) -> Self {
-        self.settings.acceptance = Some(acceptance);
+        self.kernel.acceptance = Some(acceptance);
         self
     }
 }
 
-hamiltonian_sampler!(Hmc<T>, settings);
+impl<T: GradientDensity> Sampler for Hmc<T> {
+    type Point = Vec<f64>;
+    type State = HamiltonianState;
+
+    forward_sampler!(self => self.kernel.on(&self.target));
+}
 
 impl<T> fmt::Debug for Hmc<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Hmc").field("settings", &self.settings).finish_non_exhaustive()
+        f.debug_struct("Hmc").field("settings", &self.kernel).finish_non_exhaustive()
     }
 }

@@ -1,9 +1,8 @@
-//! The integrator of Hamilton's equations, with momenta in the coordinates that a shape whitens.
+//! The integrator of Hamilton's equations, with momenta in the coordinates that a metric whitens.
 
 use crate::error::Result;
 use crate::linalg::vector::{add_scaled, dot, vectorised};
-use crate::samplers::adapt::Shape;
-use crate::samplers::{ChainRng, Report, normal};
+use crate::samplers::core::{ChainRng, Metric, Report, shown_with_gradient, ziggurat};
 use crate::target::GradientDensity;
 
 /// A path ends when its energy has risen by this much, as in Stan.
@@ -16,7 +15,7 @@ const DIVERGED: f64 = 100.0;
 /// A point, with what the target says there.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Site {
+pub(super) struct EvaluatedPoint {
     pub point: Vec<f64>,
     pub log_density: f64,
     pub gradient: Vec<f64>,
@@ -24,15 +23,15 @@ pub(super) struct Site {
     force: Vec<f64>,
 }
 
-impl Site {
+impl EvaluatedPoint {
     pub fn unevaluated(point: Vec<f64>) -> Self {
         let zeros = vec![0.0; point.len()];
         Self { point, log_density: f64::NAN, gradient: zeros.clone(), force: zeros }
     }
 
-    /// Brings the force up to date with the gradient and the shape.
-    pub fn reshape(&mut self, shape: &Shape) {
-        shape.pull_back(&self.gradient, &mut self.force);
+    /// Brings the force up to date with the gradient and the metric.
+    pub fn update_force(&mut self, metric: &Metric) {
+        metric.pull_back(&self.gradient, &mut self.force);
     }
 
     #[inline]
@@ -44,29 +43,29 @@ impl Site {
     }
 }
 
-/// A site with a momentum.
+/// A position with a momentum.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Particle {
-    pub site: Site,
+pub(super) struct PhasePoint {
+    pub position: EvaluatedPoint,
     pub momentum: Vec<f64>,
 }
 
 /// The lengths of a step's parts: a kick, a drift and the same kick again. Any two give a map that
 /// is reversible and keeps volume, so the accept step makes it exact.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Leap {
+pub(super) struct LeapfrogStep {
     kick: f64,
     drift: f64,
 }
 
-impl Leap {
+impl LeapfrogStep {
     /// The usual leapfrog step.
     pub fn plain(size: f64) -> Self {
         Self { kick: 0.5 * size, drift: size }
     }
 
-    /// The step that turns by `angle` with no error at all on a normal of the shape's covariance,
+    /// The step that turns by `angle` with no error at all on a normal of the metric's covariance,
     /// wherever its mean is: a rotation is these three shears.
     pub fn turning(angle: f64) -> Self {
         let kick = (0.5 * angle).tan();
@@ -89,7 +88,7 @@ pub(super) enum Halt {
 
 /// What a transition did.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Flight {
+pub(super) struct Trajectory {
     /// The energy that it set out with.
     pub energy: f64,
     pub steps: usize,
@@ -100,79 +99,79 @@ pub(super) struct Flight {
     pub halt: Option<Halt>,
 }
 
-/// All that a step needs besides the particle.
+/// All that a step needs besides the phase point.
 pub(super) struct Dynamics<'a, T> {
     pub target: &'a T,
-    pub shape: &'a Shape,
+    pub metric: &'a Metric,
     pub report: &'a mut Report,
 }
 
-impl Particle {
-    pub fn at(site: &Site) -> Self {
-        Self { site: site.clone(), momentum: vec![0.0; site.point.len()] }
+impl PhasePoint {
+    pub fn at(position: &EvaluatedPoint) -> Self {
+        Self { position: position.clone(), momentum: vec![0.0; position.point.len()] }
     }
 
-    /// Sets out from `site` with a fresh momentum.
-    pub fn launch(&mut self, site: &Site, rng: &mut ChainRng) -> Flight {
-        self.site.copy_from(site);
-        normal::for_each(&mut self.momentum, rng, |momentum, z| *momentum = z);
-        let energy = 0.5 * dot(&self.momentum, &self.momentum) - site.log_density;
-        Flight { energy, ..Flight::default() }
+    /// Sets out from `position` with a fresh momentum.
+    pub fn launch(&mut self, position: &EvaluatedPoint, rng: &mut ChainRng) -> Trajectory {
+        self.position.copy_from(position);
+        ziggurat::for_each(&mut self.momentum, rng, |momentum, z| *momentum = z);
+        let energy = 0.5 * dot(&self.momentum, &self.momentum) - position.log_density;
+        Trajectory { energy, ..Trajectory::default() }
     }
 
-    /// Takes a step of the `flight` and returns how far the energy has fallen since the launch,
-    /// which is the log of the accept ratio. If the flight halts, that is −∞.
+    /// Takes a step of the `trajectory` and returns how far the energy has fallen since the launch,
+    /// which is the log of the accept ratio. If the trajectory halts, that is −∞.
     #[inline]
-    pub fn leap<T: GradientDensity>(
+    pub fn leapfrog<T: GradientDensity>(
         &mut self,
-        leap: Leap,
-        flight: &mut Flight,
-        Dynamics { target, shape, report }: &mut Dynamics<'_, T>,
+        step: LeapfrogStep,
+        trajectory: &mut Trajectory,
+        Dynamics { target, metric, report }: &mut Dynamics<'_, T>,
     ) -> Result<f64> {
-        self.kick_and_drift(leap, shape);
-        let Site { point, gradient, log_density, .. } = &mut self.site;
+        self.kick_and_drift(step, metric);
+        let EvaluatedPoint { point, gradient, log_density, .. } = &mut self.position;
         *log_density = report.evaluate_with_gradient(*target, point, gradient)?;
-        flight.steps += 1;
-        let log_ratio = flight.energy + self.site.log_density - self.kick(leap, shape);
+        trajectory.steps += 1;
+        let log_ratio = trajectory.energy + self.position.log_density - self.kick(step, metric);
         if log_ratio > -LOST {
             return Ok(log_ratio);
         }
-        flight.halt = Some(self.halt(flight.energy, report));
+        trajectory.halt = Some(self.halt(trajectory.energy, *target, report));
         Ok(f64::NEG_INFINITY)
     }
 
-    fn kick_and_drift(&mut self, leap: Leap, shape: &Shape) {
-        let Site { point, gradient: spare, force, .. } = &mut self.site;
+    fn kick_and_drift(&mut self, step: LeapfrogStep, metric: &Metric) {
+        let EvaluatedPoint { point, gradient: spare, force, .. } = &mut self.position;
         vectorised(
             #[inline(always)]
             || {
-                add_scaled(&mut self.momentum, leap.kick, force);
-                shape.colour(&self.momentum, spare);
-                add_scaled(point, leap.drift, spare);
+                add_scaled(&mut self.momentum, step.kick, force);
+                metric.colour(&self.momentum, spare);
+                add_scaled(point, step.drift, spare);
             },
         );
     }
 
     /// Returns the kinetic energy.
-    fn kick(&mut self, leap: Leap, shape: &Shape) -> f64 {
+    fn kick(&mut self, step: LeapfrogStep, metric: &Metric) -> f64 {
         vectorised(
             #[inline(always)]
             || {
-                shape.pull_back(&self.site.gradient, &mut self.site.force);
-                add_scaled(&mut self.momentum, leap.kick, &self.site.force);
+                metric.pull_back(&self.position.gradient, &mut self.position.force);
+                add_scaled(&mut self.momentum, step.kick, &self.position.force);
                 0.5 * dot(&self.momentum, &self.momentum)
             },
         )
     }
 
     #[cold]
-    fn halt(&self, energy: f64, report: &mut Report) -> Halt {
-        let Site { point, log_density, gradient, .. } = &self.site;
+    fn halt(&self, energy: f64, target: &impl GradientDensity, report: &mut Report) -> Halt {
+        let EvaluatedPoint { point, log_density, gradient, .. } = &self.position;
         if !log_density.is_finite() {
             return Halt::Wall;
         }
         if gradient.iter().any(|slope| slope.is_nan()) {
-            report.count_nan(point);
+            report.count_nan(&shown_with_gradient(target, point));
         }
         if energy + log_density < -DIVERGED { Halt::Divergence } else { Halt::Wall }
     }

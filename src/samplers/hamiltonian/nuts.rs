@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{Hamiltonian, Length, hamiltonian_sampler};
+use super::kernel::{HamiltonianKernel, HamiltonianState, PathLength};
+use crate::samplers::core::{Kernel, Sampler};
 use crate::target::GradientDensity;
 
 /// Follows Hamilton's equations both ways from the point, doubling the path until it turns back.
@@ -47,40 +48,45 @@ use crate::target::GradientDensity;
 #[must_use]
 pub struct Nuts<T> {
     target: T,
-    settings: Hamiltonian,
+    kernel: HamiltonianKernel,
 }
 
 impl<T: GradientDensity> Nuts<T> {
     /// A sampler that tunes itself.
     pub fn new(target: T) -> Self {
-        Self { target, settings: Hamiltonian::new(Length::NoUTurn) }
+        Self { target, kernel: HamiltonianKernel::new(PathLength::NoUTurn) }
     }
 
     /// Fixes the leapfrog step, in the target's own units, and turns all tuning off. It must be
     /// positive and finite.
     pub fn step_size(mut self, step_size: f64) -> Self {
-        self.settings.step_size = Some(step_size);
+        self.kernel.step_size = Some(step_size);
         self
     }
 
     /// Sets the mean chance of acceptance that the step is tuned for, between 0 and 1. Higher means
     /// shorter steps. The default is 0.8, and warm-up raises it as far as 0.95 if paths diverge.
     pub fn acceptance(mut self, acceptance: f64) -> Self {
-        self.settings.acceptance = Some(acceptance);
+        self.kernel.acceptance = Some(acceptance);
         self
     }
 
     /// Sets how often a path may double, from 1 to 30. The default is 10.
     pub fn max_depth(mut self, depth: usize) -> Self {
-        self.settings.max_depth = Some(depth);
+        self.kernel.max_depth = Some(depth);
         self
     }
 }
 
-hamiltonian_sampler!(Nuts<T>, settings);
+impl<T: GradientDensity> Sampler for Nuts<T> {
+    type Point = Vec<f64>;
+    type State = HamiltonianState;
+
+    forward_sampler!(self => self.kernel.on(&self.target));
+}
 
 impl<T> fmt::Debug for Nuts<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Nuts").field("settings", &self.settings).finish_non_exhaustive()
+        f.debug_struct("Nuts").field("settings", &self.kernel).finish_non_exhaustive()
     }
 }

@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand_distr::Exp1;
 
 use crate::error::Result;
-use crate::samplers::ChainRng;
+use crate::samplers::core::ChainRng;
 
 /// An interval grows by at most 2¹⁰⁰ in one step. Stopping early leaves the step exact.
 const MOST_DOUBLINGS: usize = 100;
@@ -21,7 +21,7 @@ const MOST_SHRINKS: usize = 5_000;
 ///
 /// Working in offsets lets an interval grow even while it is narrower than the point's rounding.
 #[inline]
-pub(in crate::samplers) fn along<R: Copy>(
+pub(crate) fn along<R: Copy>(
     point: &mut [f64],
     index: usize,
     reading: &mut R,
@@ -35,23 +35,25 @@ pub(in crate::samplers) fn along<R: Copy>(
     let found = search(width, MOST_DOUBLINGS, rng, |offset| {
         point[index] = origin + offset;
         evaluate(point).map(|there| (height(there) >= level).then_some(there))
-    })?;
+    });
+    // A step that is interrupted leaves the chain where it was.
+    point[index] = origin;
     let offset;
-    (offset, *reading) = found.unwrap_or((0.0, *reading));
+    (offset, *reading) = found?.unwrap_or((0.0, *reading));
     point[index] = origin + offset;
     Ok(offset)
 }
 
 /// Finds an offset in the slice, which is where `at` gives a reading. The last resort is none.
 #[inline]
-pub(in crate::samplers) fn search<R>(
+pub(crate) fn search<R>(
     width: f64,
     most_doublings: usize,
     rng: &mut ChainRng,
     mut at: impl FnMut(f64) -> Result<Option<R>>,
 ) -> Result<Option<(f64, R)>> {
     let left = -width * rng.random::<f64>();
-    let mut outer = Interval { ends: [left, left + width], inside: [None; 2] };
+    let mut outer = SliceInterval { ends: [left, left + width], inside: [None; 2] };
     let mut doublings = 0;
     while doublings < most_doublings && outer.touches(&mut at)? {
         let [left, right] = outer.ends;
@@ -75,12 +77,12 @@ pub(in crate::samplers) fn search<R>(
 
 /// An interval that evaluates each end at most once, and only if it must.
 #[derive(Clone, Copy)]
-struct Interval {
+struct SliceInterval {
     ends: [f64; 2],
     inside: [Option<bool>; 2],
 }
 
-impl Interval {
+impl SliceInterval {
     fn move_end(&mut self, side: usize, to: f64) {
         (self.ends[side], self.inside[side]) = (to, None);
     }

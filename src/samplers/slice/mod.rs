@@ -1,16 +1,16 @@
 //! Slice sampling, one coordinate at a time.
 
-mod chain;
 mod line;
+mod width;
 
 use std::fmt;
 
-pub(super) use self::chain::Slices;
 pub(super) use self::line::{along, search};
-use super::report::check_coordinates;
-use super::spread::scatter;
-use super::{ChainRng, Identity, Report, Sampler};
+pub(super) use self::width::SliceWidth;
 use crate::error::{Error, Result};
+use crate::samplers::core::{
+    ChainRng, Identity, Kernel, KernelOn, Report, Sampler, check_coordinates, jitter,
+};
 use crate::target::TargetDensity;
 
 /// Draws a level under the density, and moves each coordinate in turn to a uniform point above it.
@@ -44,71 +44,61 @@ impl<T: TargetDensity<[f64]>> Slice<T> {
     pub fn new(target: T) -> Self {
         Self { target }
     }
+}
 
+impl<T: TargetDensity<[f64]>> Sampler for Slice<T> {
+    type Point = Vec<f64>;
+    type State = SliceState;
+
+    forward_sampler!(self => SliceKernel.on(&self.target));
+}
+
+impl<T> fmt::Debug for Slice<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Slice").finish_non_exhaustive()
+    }
+}
+
+/// Slice samples each coordinate in turn.
+pub(super) struct SliceKernel;
+
+/// One chain of a [`Slice`].
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct SliceState {
+    pub(super) point: Vec<f64>,
+    log_density: f64,
+    widths: Vec<SliceWidth>,
+}
+
+impl SliceState {
     /// Moves one coordinate.
     #[inline]
     pub(super) fn update(
-        &self,
+        &mut self,
+        target: &impl TargetDensity<[f64]>,
         index: usize,
         tunes: bool,
-        Slices { point, log_density, widths }: &mut Slices,
         rng: &mut ChainRng,
         report: &mut Report,
     ) -> Result<()> {
-        let at = |x: &[f64]| report.evaluate(&self.target, x);
+        let Self { point, log_density, widths } = self;
+        let at = |x: &[f64]| report.evaluate(target, x);
         let moved = along(point, index, log_density, widths[index].get(), rng, at, |own| own)?;
         if tunes { widths[index].observe(moved, report.chain, index) } else { Ok(()) }
     }
 }
 
-impl<T: TargetDensity<[f64]>> Sampler for Slice<T> {
+impl Kernel for SliceKernel {
     type Point = Vec<f64>;
-    type State = Slices;
-
-    fn start(&self, point: Vec<f64>, _: &mut ChainRng, report: &mut Report) -> Result<Slices> {
-        check_coordinates(&point, report.chain)?;
-        Ok(Slices::new(report.evaluate_start(&self.target, point.as_slice())?, point))
-    }
+    type State = SliceState;
 
     #[inline]
-    fn step(&self, slices: &mut Slices, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
-        (0..slices.point.len()).try_for_each(|index| self.update(index, false, slices, rng, report))
-    }
-
-    #[inline]
-    fn point<'a>(&self, slices: &'a Slices) -> &'a Vec<f64> {
+    fn point(slices: &SliceState) -> &Vec<f64> {
         &slices.point
     }
 
-    fn tune(&self, slices: &mut Slices, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
-        (0..slices.point.len()).try_for_each(|index| self.update(index, true, slices, rng, report))
-    }
-
-    fn move_to(
-        &self,
-        slices: &mut Slices,
-        point: &Vec<f64>,
-        _: &mut ChainRng,
-        report: &mut Report,
-    ) -> Result<()> {
-        Error::check_length("the point", slices.point.len(), point.len())?;
-        slices.log_density = report.evaluate_start(&self.target, point.as_slice())?;
-        slices.point.clone_from(point);
-        Ok(())
-    }
-
-    fn spread(&self, slices: &mut Slices, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
-        scatter(&mut slices.point, rng, |x| report.evaluate(&self.target, x))?;
-        slices.log_density = report.evaluate_start(&self.target, slices.point.as_slice())?;
-        Ok(())
-    }
-
-    fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
-        identity.setting("slice");
-        identity.evaluate(&self.target, point.as_slice()).map(drop)
-    }
-
-    fn describe(&self, slices: &Slices) -> Option<String> {
+    fn describe(&self, slices: &SliceState) -> Option<String> {
         let widths = slices.widths.iter().map(|width| width.get());
         let (least, most) = (widths.clone().reduce(f64::min)?, widths.reduce(f64::max)?);
         Some(format!(
@@ -117,8 +107,62 @@ impl<T: TargetDensity<[f64]>> Sampler for Slice<T> {
     }
 }
 
-impl<T> fmt::Debug for Slice<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Slice").finish_non_exhaustive()
+impl<T: TargetDensity<[f64]>> KernelOn<T> for SliceKernel {
+    fn start(&self, target: &T, point: Vec<f64>, report: &mut Report) -> Result<SliceState> {
+        check_coordinates(&point, report.chain)?;
+        report.reserve((8 + size_of::<SliceWidth>()) as f64 * point.len() as f64);
+        let log_density = report.evaluate_start(target, point.as_slice())?;
+        Ok(SliceState { widths: vec![SliceWidth::new(); point.len()], point, log_density })
+    }
+
+    #[inline]
+    fn step(
+        &self,
+        target: &T,
+        slices: &mut SliceState,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<()> {
+        (0..slices.point.len()).try_for_each(|i| slices.update(target, i, false, rng, report))
+    }
+
+    fn tune(
+        &self,
+        target: &T,
+        slices: &mut SliceState,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<()> {
+        (0..slices.point.len()).try_for_each(|i| slices.update(target, i, true, rng, report))
+    }
+
+    fn move_to(
+        &self,
+        target: &T,
+        slices: &mut SliceState,
+        point: &Vec<f64>,
+        report: &mut Report,
+    ) -> Result<()> {
+        Error::check_length("the point", slices.point.len(), point.len())?;
+        slices.log_density = report.evaluate_start(target, point.as_slice())?;
+        slices.point.clone_from(point);
+        Ok(())
+    }
+
+    fn spread(
+        &self,
+        target: &T,
+        slices: &mut SliceState,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<()> {
+        jitter(&mut slices.point, rng, |x| report.evaluate(target, x))?;
+        slices.log_density = report.evaluate_start(target, slices.point.as_slice())?;
+        Ok(())
+    }
+
+    fn identify(&self, target: &T, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        identity.setting("slice");
+        identity.evaluate(target, point.as_slice()).map(drop)
     }
 }

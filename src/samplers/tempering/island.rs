@@ -3,9 +3,12 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::path::{Heights, Reference};
+use super::path::{LogDensities, Reference};
 use crate::error::Result;
-use crate::samplers::{ChainRng, Report, slice};
+use crate::samplers::core::{ChainRng, Report};
+use crate::samplers::independent::try_collected;
+use crate::samplers::slice;
+use crate::support::memory;
 use crate::target::TargetDensity;
 
 /// The share of moves that try to jump between modes.
@@ -14,13 +17,16 @@ const JUMPS: f64 = 0.15;
 /// The interval that a slice move shrinks from.
 const WIDTH_IN_SDS: f64 = 10.0;
 
+/// What a failed allocation is reported as.
+pub(super) const PARTICLES: &str = "storing the particles";
+
 /// Particles, with the estimate of the evidence that they alone give.
 #[repr(align(128))] // Islands on different threads must not share a cache line.
 pub(super) struct Island {
     dimension: usize,
     /// One particle after another. None are left if all fell where the likelihood is zero.
     pub points: Vec<f64>,
-    pub heights: Vec<Heights>,
+    pub densities: Vec<LogDensities>,
     pub log_evidence: f64,
     /// The particles' slice moves since they were resampled, as a sum of squared shares.
     pub travel: f64,
@@ -30,8 +36,8 @@ pub(super) struct Island {
 
 impl Island {
     pub fn new(dimension: usize, rng: ChainRng) -> Self {
-        let (points, heights, report) = Default::default();
-        Self { dimension, points, heights, log_evidence: 0.0, travel: 0.0, rng, report }
+        let (points, densities, report) = Default::default();
+        Self { dimension, points, densities, log_evidence: 0.0, travel: 0.0, rng, report }
     }
 
     pub fn populate(
@@ -40,36 +46,41 @@ impl Island {
         prior: impl Reference,
         likelihood: &impl TargetDensity<[f64]>,
     ) -> Result<()> {
-        self.points = vec![0.0; particles * self.dimension];
-        let draw = |point| prior.draw(likelihood, point, &mut self.rng, &mut self.report);
-        self.heights = self.points.chunks_mut(self.dimension).map(draw).collect::<Result<_>>()?;
+        self.points = memory::try_zeros(PARTICLES, particles * self.dimension)?;
+        self.densities = memory::try_reserved(PARTICLES, particles)?;
+        for point in self.points.chunks_mut(self.dimension) {
+            self.densities.push(prior.draw(likelihood, point, &mut self.rng, &mut self.report)?);
+        }
         Ok(())
     }
 
     /// Raises β by `step`: weights the particles, and resamples them systematically.
-    pub fn resample(&mut self, step: f64) {
-        let tilts = self.heights.iter().map(|heights| heights.tilt());
-        let peak = tilts.clone().fold(f64::NEG_INFINITY, f64::max);
+    pub fn resample(&mut self, step: f64) -> Result<()> {
+        let log_ratios = self.densities.iter().map(|densities| densities.log_ratio());
+        let peak = log_ratios.clone().fold(f64::NEG_INFINITY, f64::max);
         if peak == f64::NEG_INFINITY {
-            (self.points, self.heights, self.log_evidence) = (Vec::new(), Vec::new(), peak);
-            return;
+            (self.points, self.densities, self.log_evidence) = (Vec::new(), Vec::new(), peak);
+            return Ok(());
         }
-        let running = |sum: &mut f64, tilt: f64| {
-            *sum += (step * (tilt - peak)).exp();
+        let running = |sum: &mut f64, log_ratio: f64| {
+            *sum += (step * (log_ratio - peak)).exp();
             Some(*sum)
         };
-        let sums: Vec<f64> = tilts.scan(0.0, running).collect();
+        let sums = try_collected(PARTICLES, log_ratios.scan(0.0, running))?;
         let (count, total) = (sums.len() as f64, sums[sums.len() - 1]);
         self.log_evidence += step * peak + (total / count).ln();
 
         let offset = 1.0 - self.rng.random::<f64>();
         let parent =
             |k: usize| sums.partition_point(|&sum| sum < (k as f64 + offset) / count * total);
-        let parents: Vec<usize> = (0..sums.len()).map(parent).collect();
-        let point = |&k: &usize| &self.points[k * self.dimension..][..self.dimension];
-        self.points = parents.iter().flat_map(point).copied().collect();
-        self.heights = parents.iter().map(|&k| self.heights[k]).collect();
-        self.travel = 0.0;
+        let parents = try_collected(PARTICLES, (0..sums.len()).map(parent))?;
+        let mut points = memory::try_reserved(PARTICLES, self.points.len())?;
+        for &k in &parents {
+            points.extend_from_slice(&self.points[k * self.dimension..][..self.dimension]);
+        }
+        self.densities = try_collected(PARTICLES, parents.iter().map(|&k| self.densities[k]))?;
+        (self.points, self.travel) = (points, 0.0);
+        Ok(())
     }
 
     /// Moves each particle `moves` times along the difference of two `donors`, which are other
@@ -89,7 +100,7 @@ impl Island {
         // A normal's standard deviation along such a line, as a share of the difference.
         let sd = (2.0 * *dimension as f64).sqrt().recip();
         let mut proposal = vec![0.0; *dimension];
-        for (point, heights) in self.points.chunks_mut(*dimension).zip(&mut self.heights) {
+        for (point, densities) in self.points.chunks_mut(*dimension).zip(&mut self.densities) {
             for _ in 0..moves {
                 let [from, to] = [(); 2].map(|()| {
                     let island = donors[rng.random_range(0..donors.len())];
@@ -101,7 +112,7 @@ impl Island {
                     }
                     prior.evaluate(likelihood, &proposal, report)
                 };
-                let here = heights.tempered(beta);
+                let here = densities.tempered(beta);
                 let found = if rng.random_bool(JUMPS) {
                     let there = at(1.0, report)?;
                     report.accept(there.tempered(beta) - here, rng).then_some((0.0, there))
@@ -115,7 +126,7 @@ impl Island {
                 };
                 if let Some((share, there)) = found {
                     point.copy_from_slice(&proposal);
-                    *heights = there;
+                    *densities = there;
                     self.travel += share * share;
                 }
             }

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 
 /// Enough for a normal target in some thousands of dimensions.
-const MOST_RUNGS: usize = 1_000;
+pub(super) const MOST_RUNGS: usize = 1_000;
 
 /// Inverse temperatures, from 1 down to 0, and the share of swaps refused in each gap.
 pub(super) struct Ladder<'a> {

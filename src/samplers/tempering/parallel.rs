@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use super::ladder::Ladder;
-use super::path::{Reference, Source};
+use super::ladder::{Ladder, MOST_RUNGS};
+use super::path::{Reference, ReferenceSource};
 use super::prior::Prior;
 use super::reach::Reach;
-use super::replicas::{Record, Replicas};
+use super::replicas::{LadderRecord, Replicas};
 use crate::error::{Error, Result};
-use crate::samplers::report::{check_coordinates, common_dimension};
-use crate::samplers::spread::scatter;
-use crate::samplers::{ChainRng, Identity, Report, Sampler, Tuning, Warmup};
+use crate::samplers::core::{
+    ChainRng, Identity, Report, Sampler, Tuning, Warmup, check_coordinates, common_dimension,
+    jitter,
+};
 use crate::support::memory;
 use crate::target::TargetDensity;
 
@@ -56,7 +57,7 @@ pub struct ParallelTempering<T, R = Reach> {
 /// One chain of a [`ParallelTempering`].
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Tempered<K> {
+pub struct TemperingState<K> {
     replicas: Replicas,
     reference: K,
 }
@@ -84,9 +85,9 @@ impl<T: TargetDensity<[f64]>, D, L> ParallelTempering<T, Prior<D, L>> {
     }
 }
 
-impl<T: TargetDensity<[f64]>, R: Source> ParallelTempering<T, R> {
+impl<T: TargetDensity<[f64]>, R: ReferenceSource> ParallelTempering<T, R> {
     /// Covers what the chains have seen with the reference, and says whether that changed it.
-    fn cover(&self, chains: &[&mut Tempered<R::Kept>]) -> (R::Kept, bool) {
+    fn cover(&self, chains: &[&mut TemperingState<R::Kept>]) -> (R::Kept, bool) {
         let mut ranges: Vec<_> = chains[0].replicas.ranges().collect();
         for chain in chains {
             for (all, own) in ranges.iter_mut().zip(chain.replicas.ranges()) {
@@ -99,9 +100,13 @@ impl<T: TargetDensity<[f64]>, R: Source> ParallelTempering<T, R> {
     }
 
     /// Gives every chain the same new ladder and reference. Their points stay their own.
-    fn respace(chains: &mut [&mut Tempered<R::Kept>], betas: &[f64], to: &R::Kept) -> Result<()> {
-        let numbers = chains.len() as f64 * chains[0].replicas.at[0].point.len() as f64;
-        memory::check("the ladders", 24.0 * numbers * betas.len() as f64)?;
+    fn respace(
+        chains: &mut [&mut TemperingState<R::Kept>],
+        betas: &[f64],
+        to: &R::Kept,
+    ) -> Result<()> {
+        let each = Replicas::bytes_per_rung(chains[0].replicas.at[0].point.len());
+        memory::check("the ladders", each * chains.len() as f64 * betas.len() as f64)?;
         for chain in chains {
             chain.replicas.respace(betas);
             chain.reference.clone_from(to);
@@ -110,16 +115,20 @@ impl<T: TargetDensity<[f64]>, R: Source> ParallelTempering<T, R> {
     }
 }
 
-impl<T: TargetDensity<[f64]>, R: Source> Sampler for ParallelTempering<T, R> {
+impl<T: TargetDensity<[f64]>, R: ReferenceSource> Sampler for ParallelTempering<T, R> {
     type Point = Vec<f64>;
-    type State = Tempered<R::Kept>;
+    type State = TemperingState<R::Kept>;
 
     fn start(&self, point: Vec<f64>, _: &mut ChainRng, report: &mut Report) -> Result<Self::State> {
         check_coordinates(&point, report.chain)?;
-        let reference = self.source.start(point.len(), self.density.is_in_free_coordinates())?;
-        let heights =
+        // Enough for a normal at the default reach, as measured. Each new ladder is checked again.
+        let rungs = (10.0 * (point.len() as f64).sqrt()).min(MOST_RUNGS as f64);
+        report.reserve(rungs * Replicas::bytes_per_rung(point.len()));
+        let reference =
+            self.source.start(point.len(), self.density.natural_point(&point).is_some())?;
+        let densities =
             self.source.reference(&reference).evaluate_start(&self.density, &point, report)?;
-        Ok(Tempered { replicas: Replicas::new(point, heights), reference })
+        Ok(TemperingState { replicas: Replicas::new(point, densities), reference })
     }
 
     #[inline]
@@ -138,7 +147,7 @@ impl<T: TargetDensity<[f64]>, R: Source> Sampler for ParallelTempering<T, R> {
     }
 
     fn tune(&self, chain: &mut Self::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
-        let Tempered { replicas, reference } = chain;
+        let TemperingState { replicas, reference } = chain;
         replicas.explore(self.source.reference(reference), &self.density, true, rng, report)?;
         replicas.observe();
         replicas.record.round_trips += usize::from(replicas.swap(rng, report));
@@ -207,8 +216,8 @@ impl<T: TargetDensity<[f64]>, R: Source> Sampler for ParallelTempering<T, R> {
         let (reference, replica) =
             (self.source.reference(&chain.reference), &mut chain.replicas.at[0]);
         let mut at = |x: &[f64]| reference.evaluate(&self.density, x, report);
-        scatter(&mut replica.point, rng, |x| Ok(at(x)?.target))?;
-        replica.heights = at(&replica.point)?;
+        jitter(&mut replica.point, rng, |x| Ok(at(x)?.target))?;
+        replica.densities = at(&replica.point)?;
         Ok(())
     }
 
@@ -218,7 +227,7 @@ impl<T: TargetDensity<[f64]>, R: Source> Sampler for ParallelTempering<T, R> {
     }
 
     fn describe(&self, chain: &Self::State) -> Option<String> {
-        let Record { steps, refusals, round_trips, .. } = &chain.replicas.record;
+        let LadderRecord { steps, refusals, round_trips, .. } = &chain.replicas.record;
         if refusals.is_empty() {
             return Some(
                 "No tempering, because there was no warm-up to build a ladder.".to_owned(),

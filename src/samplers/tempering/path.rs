@@ -1,19 +1,19 @@
 //! The path of densities q^(1 − β) p^β from an easy reference q to the target p.
 
 use crate::error::{Error, Place, Result};
+use crate::samplers::core::{ChainRng, Identity, Report, shown};
 
-use crate::samplers::{ChainRng, Identity, Report};
 use crate::target::{DensityError, TargetDensity};
 
 /// The log densities of the reference and the target at one point.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Heights {
+pub struct LogDensities {
     pub reference: f64,
     pub target: f64,
 }
 
-impl Heights {
+impl LogDensities {
     /// The whole path keeps to the target's support, so that any point can go to any temperature.
     #[inline]
     pub fn tempered(self, beta: f64) -> f64 {
@@ -24,9 +24,9 @@ impl Heights {
         }
     }
 
-    /// How fast that grows with β. Under a prior it is the log likelihood.
+    /// ln p − ln q, which is how fast that grows with β. Under a prior it is the log likelihood.
     #[inline]
-    pub fn tilt(self) -> f64 {
+    pub fn log_ratio(self) -> f64 {
         if self.target == f64::NEG_INFINITY { self.target } else { self.target - self.reference }
     }
 }
@@ -45,9 +45,12 @@ pub trait Reference: Copy {
         density: &impl TargetDensity<[f64]>,
         point: &[f64],
         report: &mut Report,
-    ) -> Result<Heights> {
+    ) -> Result<LogDensities> {
         let (reference, target) = self.read(density, point);
-        Ok(Heights { reference, target: report.screen(target, point)? })
+        Ok(LogDensities {
+            reference,
+            target: report.screen_lazily(target, || shown(density, point))?,
+        })
     }
 
     fn evaluate_start(
@@ -55,9 +58,9 @@ pub trait Reference: Copy {
         density: &impl TargetDensity<[f64]>,
         point: &[f64],
         report: &mut Report,
-    ) -> Result<Heights> {
+    ) -> Result<LogDensities> {
         let (reference, target) = self.read(density, point);
-        Ok(Heights { reference, target: report.screen_start(target, point)? })
+        Ok(LogDensities { reference, target: report.screen_start(target, &shown(density, point))? })
     }
 
     /// Fills `point` and evaluates it.
@@ -67,20 +70,20 @@ pub trait Reference: Copy {
         point: &mut [f64],
         rng: &mut ChainRng,
         report: &mut Report,
-    ) -> Result<Heights> {
+    ) -> Result<LogDensities> {
         self.fill(point, rng);
         Error::check_finite(point, |index| Place::Entry("a draw from the prior", index))?;
-        let heights = self.evaluate(density, point, report)?;
-        let (what, own) = ("the prior's log density at one of its own draws", heights.reference);
+        let densities = self.evaluate(density, point, report)?;
+        let (what, own) = ("the prior's log density at one of its own draws", densities.reference);
         Error::check_setting(what, own, own.is_finite(), "finite")?;
-        Ok(heights)
+        Ok(densities)
     }
 }
 
 pub type Evaluation = Result<f64, DensityError>;
 
 /// How a ladder gets its reference.
-pub trait Source {
+pub trait ReferenceSource {
     /// What each chain keeps of it.
     type Kept: Clone;
 

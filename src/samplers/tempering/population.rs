@@ -1,9 +1,10 @@
 //! What sequential Monte Carlo returns.
 
-use super::island::Island;
+use super::island::{Island, PARTICLES};
 use crate::draws::Tally;
 use crate::error::{Error, Result};
-use crate::samplers::weighted::{Estimate, Weighted, to_shares};
+use crate::samplers::independent::{Estimate, Weighted, to_shares, try_collected};
+use crate::support::memory;
 
 /// Islands worth fewer equal ones than this say too little about their own spread.
 const ISLANDS_NEEDED: f64 = 8.0;
@@ -12,7 +13,6 @@ const ISLANDS_NEEDED: f64 = 8.0;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Population {
     particles: Weighted<Vec<f64>>,
-
     log_evidence: Estimate,
     betas: Vec<f64>,
     seed: u64,
@@ -44,12 +44,15 @@ impl Population {
             Estimate { value, standard_error: (squares * count / (count - 1.0)).sqrt() };
 
         let tally: Tally = islands.iter().map(|island| &island.report.tally).sum();
-        let (mut points, mut log_weights, mut group) = (Vec::new(), Vec::new(), 0);
         // The islands that have particles all have equally many.
+        let group = islands.iter().map(|island| island.densities.len()).max().unwrap_or(0);
+        let mut points = memory::try_reserved(PARTICLES, group * islands.len())?;
+        let mut log_weights = memory::try_reserved(PARTICLES, group * islands.len())?;
         for island in &islands {
-            points.extend(island.points.chunks(dimension).map(<[f64]>::to_vec));
+            for point in island.points.chunks(dimension) {
+                points.push(try_collected(PARTICLES, point.iter().copied())?);
+            }
             log_weights.resize(points.len(), island.log_evidence);
-            group = group.max(island.points.len() / dimension);
         }
         let particles = Weighted::new(points, log_weights)?.in_groups(group, tally);
         Ok(Self { particles, log_evidence, betas, seed })

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::path::{Evaluation, Reference, Source};
+use super::path::{Evaluation, Reference, ReferenceSource};
 use crate::error::{Error, Result};
-use crate::samplers::{ChainRng, Identity};
+use crate::samplers::core::{ChainRng, Identity};
 use crate::target::TargetDensity;
 
 /// A distribution over real vectors that can be drawn from and has a known density. Tempering and
@@ -58,7 +58,7 @@ impl<D: Fn(&mut [f64], &mut ChainRng), L: Fn(&[f64]) -> f64> Reference for &Prio
     }
 }
 
-impl<D: Fn(&mut [f64], &mut ChainRng), L: Fn(&[f64]) -> f64> Source for Prior<D, L> {
+impl<D: Fn(&mut [f64], &mut ChainRng), L: Fn(&[f64]) -> f64> ReferenceSource for Prior<D, L> {
     type Kept = ();
 
     fn start(&self, dimension: usize, is_free: bool) -> Result<()> {
@@ -82,7 +82,7 @@ impl<D: Fn(&mut [f64], &mut ChainRng), L: Fn(&[f64]) -> f64> Source for Prior<D,
         identity: &mut Identity,
     ) -> Result<()> {
         identity.setting("prior");
-        self.start(point.len(), likelihood.is_in_free_coordinates())?;
+        self.start(point.len(), likelihood.natural_point(point).is_some())?;
         let (prior, posterior) = self.read(likelihood, point);
         identity.screen(Ok(prior), point)?;
         identity.screen(posterior, point)?;

@@ -1,8 +1,8 @@
 //! A reference made from a start alone: a wide normal around it.
 
-use super::path::{Evaluation, Reference, Source};
+use super::path::{Evaluation, Reference, ReferenceSource};
 use crate::error::{Error, Result};
-use crate::samplers::{ChainRng, Identity, normal};
+use crate::samplers::core::{ChainRng, Identity, ziggurat};
 use crate::target::TargetDensity;
 
 /// Asks for a normal reference, this many times as wide as the mode that the chains start in.
@@ -18,12 +18,12 @@ impl Reach {
 /// One coordinate of that normal.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Axis {
+pub struct ReferenceAxis {
     mean: f64,
     sd: f64,
 }
 
-impl Reference for &[Axis] {
+impl Reference for &[ReferenceAxis] {
     #[inline]
     fn read(self, target: &impl TargetDensity<[f64]>, point: &[f64]) -> (f64, Evaluation) {
         let squares = self.iter().zip(point).map(|(axis, x)| ((x - axis.mean) / axis.sd).powi(2));
@@ -32,26 +32,27 @@ impl Reference for &[Axis] {
 
     fn fill(self, point: &mut [f64], rng: &mut ChainRng) {
         let axes = point.iter_mut().zip(self);
-        normal::for_each(axes, rng, |(x, axis), z| *x = axis.mean + axis.sd * z);
+        ziggurat::for_each(axes, rng, |(x, axis), z| *x = axis.mean + axis.sd * z);
     }
 }
 
-impl Source for Reach {
+impl ReferenceSource for Reach {
     /// Empty until the first ranges are known.
-    type Kept = Vec<Axis>;
+    type Kept = Vec<ReferenceAxis>;
 
-    fn start(&self, _: usize, _: bool) -> Result<Vec<Axis>> {
+    fn start(&self, _: usize, _: bool) -> Result<Vec<ReferenceAxis>> {
         let usable = (1.0..=1e30).contains(&self.widths());
         Error::check_setting("the reach", self.widths(), usable, "from 1 to 1e30")
             .map(|()| Vec::new())
     }
 
-    fn reference<'a>(&'a self, axes: &'a Vec<Axis>) -> impl Reference + 'a {
+    fn reference<'a>(&'a self, axes: &'a Vec<ReferenceAxis>) -> impl Reference + 'a {
         axes.as_slice()
     }
 
-    fn cover(&self, axes: &mut Vec<Axis>, ranges: &[[f64; 2]]) -> bool {
-        let around = |&[low, high]: &[f64; 2], sd: f64| Axis { mean: low.midpoint(high), sd };
+    fn cover(&self, axes: &mut Vec<ReferenceAxis>, ranges: &[[f64; 2]]) -> bool {
+        let around =
+            |&[low, high]: &[f64; 2], sd: f64| ReferenceAxis { mean: low.midpoint(high), sd };
         if axes.is_empty() {
             // A few dozen draws span about four standard deviations.
             axes.extend(ranges.iter().map(|r| around(r, self.widths() * (r[1] - r[0]) / 4.0)));

@@ -1,9 +1,10 @@
 //! One chain of parallel tempering: a point at each temperature, and their moves.
 
-use super::path::{Heights, Reference};
+use super::path::{LogDensities, Reference};
 use crate::error::Result;
-use crate::samplers::adapt::SliceWidth;
-use crate::samplers::{ChainRng, Report, slice};
+use crate::samplers::core::{ChainRng, Report};
+use crate::samplers::slice;
+use crate::samplers::slice::SliceWidth;
 use crate::target::TargetDensity;
 
 /// A point, which swaps carry from rung to rung.
@@ -11,7 +12,7 @@ use crate::target::TargetDensity;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Replica {
     pub point: Vec<f64>,
-    pub heights: Heights,
+    pub densities: LogDensities,
     /// Whether it has been at the reference since it was last at the target.
     returning: bool,
 }
@@ -26,15 +27,15 @@ pub(super) struct Replicas {
     fresh: Vec<f64>,
     /// The first gap that the next step tries to swap across: 0 and 1 in turn.
     parity: usize,
-    /// Whether the reference has changed since the heights were evaluated.
+    /// Whether the reference has changed since the densities were evaluated.
     stale: bool,
-    pub record: Record,
+    pub record: LadderRecord,
 }
 
 /// What warm-up has seen since the ladder last changed.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Record {
+pub(super) struct LadderRecord {
     pub steps: usize,
     /// The sum of each gap's chances of refusing a swap.
     pub refusals: Vec<f64>,
@@ -43,7 +44,7 @@ pub(super) struct Record {
     pub ranges: Vec<[f64; 2]>,
 }
 
-impl Record {
+impl LadderRecord {
     fn new(point: &[f64], rungs: usize) -> Self {
         let ranges = point.iter().map(|&x| [x, x]).collect();
         Self { steps: 0, refusals: vec![0.0; rungs - 1], round_trips: 0, ranges }
@@ -52,16 +53,22 @@ impl Record {
 
 impl Replicas {
     /// A ladder of one rung, the target.
-    pub fn new(point: Vec<f64>, heights: Heights) -> Self {
+    pub fn new(point: Vec<f64>, densities: LogDensities) -> Self {
         Self {
             betas: vec![1.0],
             widths: vec![vec![SliceWidth::new(); point.len()]],
             fresh: point.clone(),
             parity: 0,
             stale: false,
-            record: Record::new(&point, 1),
-            at: vec![Replica { point, heights, returning: false }],
+            record: LadderRecord::new(&point, 1),
+            at: vec![Replica { point, densities, returning: false }],
         }
+    }
+
+    /// A replica with its point and widths, and its rung's temperature and refusals.
+    pub fn bytes_per_rung(dimension: usize) -> f64 {
+        let fixed = size_of::<(Replica, Vec<SliceWidth>, [f64; 2])>();
+        fixed as f64 + size_of::<(f64, SliceWidth)>() as f64 * dimension as f64
     }
 
     /// Moves to new temperatures, each of which takes over from the nearest old one above it.
@@ -75,7 +82,7 @@ impl Replicas {
             self.widths[1..].iter_mut().for_each(|widths| widths.fill(SliceWidth::new()));
         }
         (self.betas, self.stale) = (betas.to_vec(), true);
-        self.record = Record::new(&self.at[0].point, betas.len());
+        self.record = LadderRecord::new(&self.at[0].point, betas.len());
     }
 
     /// Moves every replica at its own temperature.
@@ -88,12 +95,11 @@ impl Replicas {
         rng: &mut ChainRng,
         report: &mut Report,
     ) -> Result<()> {
-        let stale = std::mem::take(&mut self.stale);
         for ((replica, widths), &beta) in self.at.iter_mut().zip(&mut self.widths).zip(&self.betas)
         {
-            let Replica { point, heights, .. } = replica;
-            if stale {
-                *heights = reference.evaluate(density, point, report)?;
+            let Replica { point, densities, .. } = replica;
+            if self.stale {
+                *densities = reference.evaluate(density, point, report)?;
             }
             // Whether a draw is in the support does not depend on the replica, so choosing between
             // the two moves by that is exact.
@@ -101,19 +107,20 @@ impl Replicas {
                 let drawn = reference.draw(density, &mut self.fresh, rng, report)?;
                 if drawn.target.is_finite() {
                     std::mem::swap(point, &mut self.fresh);
-                    *heights = drawn;
+                    *densities = drawn;
                     continue;
                 }
             }
             for (index, width) in widths.iter_mut().enumerate() {
                 let at = |x: &[f64]| reference.evaluate(density, x, report);
-                let level = |heights: Heights| heights.tempered(beta);
-                let moved = slice::along(point, index, heights, width.get(), rng, at, level)?;
+                let level = |densities: LogDensities| densities.tempered(beta);
+                let moved = slice::along(point, index, densities, width.get(), rng, at, level)?;
                 if tunes {
                     width.observe(moved, report.chain, index)?;
                 }
             }
         }
+        self.stale = false;
         Ok(())
     }
 
@@ -124,7 +131,7 @@ impl Replicas {
         let gaps = self.betas.len() - 1;
         self.at[gaps].returning = gaps > 0;
         for gap in (self.parity..gaps).step_by(2) {
-            if report.accept(self.log_ratio(gap), rng) {
+            if report.accept(self.swap_log_ratio(gap), rng) {
                 self.at.swap(gap, gap + 1);
             }
         }
@@ -132,8 +139,8 @@ impl Replicas {
         std::mem::take(&mut self.at[0].returning)
     }
 
-    fn log_ratio(&self, gap: usize) -> f64 {
-        let rise = self.at[gap + 1].heights.tilt() - self.at[gap].heights.tilt();
+    fn swap_log_ratio(&self, gap: usize) -> f64 {
+        let rise = self.at[gap + 1].densities.log_ratio() - self.at[gap].densities.log_ratio();
         (self.betas[gap] - self.betas[gap + 1]) * rise
     }
 
@@ -141,7 +148,7 @@ impl Replicas {
     pub fn observe(&mut self) {
         self.record.steps += 1;
         for gap in 0..self.record.refusals.len() {
-            self.record.refusals[gap] -= self.log_ratio(gap).min(0.0).exp_m1();
+            self.record.refusals[gap] -= self.swap_log_ratio(gap).min(0.0).exp_m1();
         }
         for ([low, high], &x) in self.record.ranges.iter_mut().zip(&self.at[0].point) {
             (*low, *high) = (low.min(x), high.max(x));

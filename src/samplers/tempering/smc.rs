@@ -4,11 +4,13 @@ use std::fmt;
 
 use rayon::prelude::*;
 
-use super::island::Island;
-use super::population::{self, Population};
+use super::island::{Island, PARTICLES};
+use super::population;
+use super::population::Population;
 use super::prior::Prior;
 use crate::error::{Error, Result};
-use crate::samplers::ChainRng;
+use crate::samplers::core::ChainRng;
+use crate::samplers::independent::try_collected;
 use crate::support::memory;
 use crate::target::TargetDensity;
 
@@ -109,7 +111,9 @@ where
         let (dimension, particles) = (self.prior.dimension, self.particles as f64);
         Error::check_count("the prior's dimension", dimension)?;
         Error::check_count("the number of threads", self.threads.unwrap_or(1))?;
-        memory::check("storing the particles", particles * (16.0 * dimension as f64 + 80.0))?;
+        // The peak is at the end, when each point becomes a vector of its own beside its island's
+        // copy. The rest is that vector's header and padding, two densities and two weights.
+        memory::check(PARTICLES, particles * (16.0 * dimension as f64 + 80.0))?;
         let enough = self.particles / 8 >= dimension.max(ISLANDS);
         let expected = "at least 256, and 8 for each dimension";
         Error::check_whole("the number of particles", self.particles, enough, expected)?;
@@ -129,12 +133,13 @@ where
                 );
                 return Err(Error::Undetermined { what: "the posterior", reason });
             }
-            let all = islands.iter().flat_map(|island| &island.heights);
-            let tilts: Vec<f64> = all.map(|h| h.tilt()).filter(|tilt| tilt.is_finite()).collect();
-            let step = next_step(&tilts, ESS_SHARE * tilts.len() as f64, 1.0 - beta);
+            let mut log_ratios = memory::try_reserved(PARTICLES, self.particles + ISLANDS)?;
+            let all = islands.iter().flat_map(|island| &island.densities);
+            log_ratios.extend(all.map(|at| at.log_ratio()).filter(|ratio| ratio.is_finite()));
+            let step = next_step(&log_ratios, ESS_SHARE * log_ratios.len() as f64, 1.0 - beta);
             beta = if step == 1.0 - beta { 1.0 } else { beta + step };
             betas.push(beta);
-            islands.iter_mut().for_each(|island| island.resample(step));
+            islands.iter_mut().try_for_each(|island| island.resample(step))?;
             population::shares(&islands)?;
             self.mutate(&mut islands, beta)?;
         }
@@ -146,14 +151,15 @@ where
         let (mut moves, mut done) = (self.prior.dimension + 1, 0);
         let most = 30 * moves;
         while moves > 0 {
-            let before: Vec<_> = islands.iter().map(|island| island.points.clone()).collect();
+            let copy = |island: &Island| try_collected(PARTICLES, island.points.iter().copied());
+            let before = islands.iter().map(copy).collect::<Result<Vec<_>>>()?;
             self.on_each(islands, |own, island| {
                 let others = before.iter().enumerate().filter(|(k, x)| *k != own && !x.is_empty());
                 let donors: Vec<&[f64]> = others.map(|(_, points)| &points[..]).collect();
                 island.mutate(moves, beta, &donors, &self.prior, &self.likelihood)
             })?;
             done += moves;
-            let particles: usize = islands.iter().map(|island| island.heights.len()).sum();
+            let particles: usize = islands.iter().map(|island| island.densities.len()).sum();
             let travel = islands.iter().map(|island| island.travel).sum::<f64>() / particles as f64;
             moves = ((done as f64 * (TRAVEL / travel - 1.0)).ceil() as usize).min(most - done);
         }

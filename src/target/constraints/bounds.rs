@@ -14,11 +14,11 @@ const LARGEST_SHIFT: f64 = 600.0;
 pub(super) struct Bounds {
     pub lower: f64,
     pub upper: f64,
-    map: Map,
+    map: Bijection,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Map {
+enum Bijection {
     Identity,
     /// x = bound + sign eʸ
     Distance {
@@ -44,20 +44,20 @@ enum Map {
 impl Bounds {
     pub fn new(lower: f64, upper: f64) -> Self {
         let one_sided = |bound: f64, sign: f64| match sign * bound {
-            ..=-1.0 => Map::ShiftedDistance { bound, log_size: bound.abs().ln() },
-            _ => Map::Distance { bound, sign },
+            ..=-1.0 => Bijection::ShiftedDistance { bound, log_size: bound.abs().ln() },
+            _ => Bijection::Distance { bound, sign },
         };
         let map = match (lower.is_finite(), upper.is_finite()) {
-            (false, false) => Map::Identity,
+            (false, false) => Bijection::Identity,
             (true, false) => one_sided(lower, 1.0),
             (false, true) => one_sided(upper, -1.0),
             (true, true) => {
                 // The shift is finite only if 0 is inside.
                 let (log_width, shift) = (log_gap(lower, upper), (-lower).ln() - upper.ln());
                 if shift.abs() < LARGEST_SHIFT && lower.is_normal() && upper.is_normal() {
-                    Map::ShiftedOdds { log_width, shift }
+                    Bijection::ShiftedOdds { log_width, shift }
                 } else {
-                    Map::Odds { log_width }
+                    Bijection::Odds { log_width }
                 }
             }
         };
@@ -84,18 +84,18 @@ impl Bounds {
 
     /// The number that `y` stands for, and the log of the size of its derivative.
     #[inline]
-    pub fn confine(&self, y: f64) -> (f64, f64) {
+    pub fn constrain(&self, y: f64) -> (f64, f64) {
         match self.map {
-            Map::Identity => (y, 0.0),
-            Map::Distance { bound, sign } => (bound + sign * y.exp(), y),
-            Map::ShiftedDistance { bound, log_size } => (-bound * y.exp_m1(), log_size + y),
-            Map::Odds { log_width } => {
+            Bijection::Identity => (y, 0.0),
+            Bijection::Distance { bound, sign } => (bound + sign * y.exp(), y),
+            Bijection::ShiftedDistance { bound, log_size } => (-bound * y.exp_m1(), log_size + y),
+            Bijection::Odds { log_width } => {
                 let odds = (-y.abs()).exp();
                 let gap = (log_width - y.abs() - odds.ln_1p()).exp();
                 let x = if y < 0.0 { self.lower + gap } else { self.upper - gap };
                 (x, log_width - y.abs() - 2.0 * odds.ln_1p())
             }
-            Map::ShiftedOdds { log_width, shift } => {
+            Bijection::ShiftedOdds { log_width, shift } => {
                 let (near, far) = self.near_and_far(y);
                 let x = -(-y.abs()).exp_m1() / (near.recip() - (-y.abs()).exp() / far);
                 let log_odds = -(y + shift).abs();
@@ -104,32 +104,32 @@ impl Bounds {
         }
     }
 
-    /// The inverse of [`confine`](Self::confine).
-    pub fn release(&self, x: f64) -> f64 {
+    /// The inverse of [`constrain`](Self::constrain).
+    pub fn unconstrain(&self, x: f64) -> f64 {
         // ln(1 − x / bound), which keeps its precision near 0 and near the bound.
         let log_share = |bound: f64| match x / bound {
             ratio if ratio.abs() < 0.5 => (-ratio).ln_1p(),
             _ => log_gap(x, bound) - bound.abs().ln(),
         };
         match self.map {
-            Map::Identity => x,
-            Map::Distance { bound, .. } => log_gap(x, bound),
-            Map::ShiftedDistance { bound, .. } => log_share(bound),
-            Map::Odds { .. } => log_gap(x, self.lower) - log_gap(x, self.upper),
-            Map::ShiftedOdds { .. } => log_share(self.lower) - log_share(self.upper),
+            Bijection::Identity => x,
+            Bijection::Distance { bound, .. } => log_gap(x, bound),
+            Bijection::ShiftedDistance { bound, .. } => log_share(bound),
+            Bijection::Odds { .. } => log_gap(x, self.lower) - log_gap(x, self.upper),
+            Bijection::ShiftedOdds { .. } => log_share(self.lower) - log_share(self.upper),
         }
     }
 
     /// The slope along `y` of a log density with `slope` along x, Jacobian included.
     #[inline]
     pub fn pull_back(&self, y: f64, slope: f64) -> f64 {
-        let between = |log_odds: f64| slope * self.confine(y).1.exp() - (0.5 * log_odds).tanh();
+        let between = |log_odds: f64| slope * self.constrain(y).1.exp() - (0.5 * log_odds).tanh();
         match self.map {
-            Map::Identity => slope,
-            Map::Distance { sign, .. } => slope * sign * y.exp() + 1.0,
-            Map::ShiftedDistance { bound, .. } => 1.0 - slope * (bound * y.exp()),
-            Map::Odds { .. } => between(y),
-            Map::ShiftedOdds { shift, .. } => between(y + shift),
+            Bijection::Identity => slope,
+            Bijection::Distance { sign, .. } => slope * sign * y.exp() + 1.0,
+            Bijection::ShiftedDistance { bound, .. } => 1.0 - slope * (bound * y.exp()),
+            Bijection::Odds { .. } => between(y),
+            Bijection::ShiftedOdds { shift, .. } => between(y + shift),
         }
     }
 

@@ -38,6 +38,13 @@ impl<T> Unconstrained<T> {
     fn check_length(&self, free: &[f64]) -> Result<(), Error> {
         Error::check_length("the free point", self.constraints.free_length(), free.len())
     }
+
+    fn constrained(&self, free: &[f64]) -> Option<Vec<f64>> {
+        self.check_length(free).ok()?;
+        let mut natural = vec![0.0; self.constraints.natural_length()];
+        self.constraints.constrain(free, &mut natural);
+        Some(natural)
+    }
 }
 
 impl<T: TargetDensity<[f64]>> TargetDensity<[f64]> for Unconstrained<T> {
@@ -49,15 +56,15 @@ impl<T: TargetDensity<[f64]>> TargetDensity<[f64]> for Unconstrained<T> {
     fn try_log_density(&self, free: &[f64]) -> Result<f64, DensityError> {
         self.check_length(free)?;
         with_buffer(self.constraints.natural_length(), |natural| {
-            match self.constraints.confine(free, natural) {
+            match self.constraints.constrain(free, natural) {
                 f64::NEG_INFINITY => Ok(f64::NEG_INFINITY),
                 log_jacobian => Ok(self.density.try_log_density(natural)? + log_jacobian),
             }
         })
     }
 
-    fn is_in_free_coordinates(&self) -> bool {
-        true
+    fn natural_point(&self, free: &[f64]) -> Option<Vec<f64>> {
+        self.constrained(free)
     }
 
     fn try_log_densities(&self, points: &[&[f64]], results: &mut [Result<f64, DensityError>]) {
@@ -70,7 +77,7 @@ impl<T: TargetDensity<[f64]>> TargetDensity<[f64]> for Unconstrained<T> {
                     let natural;
                     (natural, buffer) = buffer.split_at_mut(length);
                     *result = match self.check_length(free) {
-                        Ok(()) => Ok(self.constraints.confine(free, natural)),
+                        Ok(()) => Ok(self.constraints.constrain(free, natural)),
                         Err(error) => Err(error.into()),
                     };
                     if let Ok(log_jacobian @ f64::MIN..) = *result {
@@ -106,7 +113,7 @@ impl<T: GradientDensity> GradientDensity for Unconstrained<T> {
         let length = self.constraints.natural_length();
         with_buffer(2 * length, |buffer| {
             let (natural, gradient) = buffer.split_at_mut(length);
-            let log_jacobian = self.constraints.confine(free, natural);
+            let log_jacobian = self.constraints.constrain(free, natural);
             if log_jacobian == f64::NEG_INFINITY {
                 return Ok(log_jacobian);
             }
@@ -115,6 +122,10 @@ impl<T: GradientDensity> GradientDensity for Unconstrained<T> {
             self.constraints.pull_back(free, natural, gradient, pulled);
             Ok(log_density + log_jacobian)
         })
+    }
+
+    fn natural_point(&self, free: &[f64]) -> Option<Vec<f64>> {
+        self.constrained(free)
     }
 }
 

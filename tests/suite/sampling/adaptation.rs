@@ -76,12 +76,23 @@ fn warm_up_ends_on_a_target_without_a_covariance() {
 #[test]
 fn only_a_walk_that_tunes_itself_spreads_its_chains_and_describes_itself() {
     let narrow = |x: &[f64]| standard_normal(&[x[0] / 1e-6]);
-    let run = Run::new().warmup(1).draws(1).seed(1);
-    let tuned = run.sample(&RandomWalkMH::new(narrow), vec![0.0]).unwrap();
-    let fixed = run.sample(&RandomWalkMH::new(narrow).step_size(1.0), vec![0.0]).unwrap();
-    // Steps this long are all rejected, so only spreading moves a chain.
-    let moved = |draws: &Draws| draws.view().iter().filter(|&&x| x != 0.0).count();
-    assert_eq!((moved(&tuned), moved(&fixed)), (3, 0));
-    assert!(tuned.description().unwrap().starts_with("A random walk"));
-    assert_eq!(fixed.description(), None);
+    let check = |sampler: RandomWalkMH<_>| {
+        let (rng, report) = (&mut ChainRng::new(1), &mut Report::default());
+        let mut state = sampler.start(vec![0.0], rng, report).unwrap();
+        sampler.spread(&mut state, rng, report).unwrap();
+        (sampler.point(&state)[0] != 0.0, sampler.describe(&state))
+    };
+    let (moved, description) = check(RandomWalkMH::new(narrow));
+    assert!(moved && description.unwrap().starts_with("A random walk"));
+    assert_eq!(check(RandomWalkMH::new(narrow).step_size(1.0)), (false, None));
+}
+
+#[test]
+fn a_walk_pays_for_correlations_only_where_there_are_some() {
+    for (rho, metric) in [(0.0, "a scale for each coordinate"), (0.5, "a dense covariance")] {
+        let sampler = RandomWalkMH::new(autoregression(rho));
+        let draws =
+            Run::new().warmup(10).draws(100).seed(1).sample(&sampler, vec![1.0; 30]).unwrap();
+        assert!(draws.description().unwrap().contains(metric), "{:?}", draws.description());
+    }
 }

@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use ergodic::draws::Flaw;
 use ergodic::prelude::*;
-use ergodic::samplers::{Tuning, Warmup};
 use ergodic::target::DensityError;
+use ergodic::verify::Invariance;
 use ergodic::{Error, Result};
 
 use super::adaptation::autoregression;
@@ -12,67 +13,6 @@ use super::harness::*;
 
 fn ess_per_evaluation(draws: &Draws) -> f64 {
     draws.summary().min_ess().unwrap() / draws.tally().evaluations as f64
-}
-
-/// Starts every chain as a copy of one that has tuned, so that the harness sees the tuned moves.
-struct Tuned<S: Sampler>(S, S::State);
-
-impl<S: Sampler<State: Clone + Send, Point: Sync + Send> + Sync> Tuned<S> {
-    fn new(sampler: S, start: S::Point) -> Self {
-        /// Keeps the first chain as warm-up leaves it.
-        struct Spy<'a, S: Sampler>(&'a S, std::sync::Mutex<Option<S::State>>);
-
-        impl<S: Sampler<State: Clone>> Sampler for Spy<'_, S> {
-            type Point = S::Point;
-            type State = S::State;
-
-            fn start(&self, x: S::Point, rng: &mut ChainRng, to: &mut Report) -> Result<S::State> {
-                self.0.start(x, rng, to)
-            }
-
-            fn step(
-                &self,
-                state: &mut S::State,
-                rng: &mut ChainRng,
-                to: &mut Report,
-            ) -> Result<()> {
-                self.0.tune(state, rng, to)
-            }
-
-            fn point<'a>(&self, state: &'a S::State) -> &'a S::Point {
-                self.0.point(state)
-            }
-
-            fn pool(&self, states: &mut [&mut S::State], warmup: Warmup) -> Result<Tuning> {
-                let tuning = self.0.pool(states, warmup);
-                *self.1.lock().unwrap() = Some(states[0].clone());
-                tuning
-            }
-        }
-
-        let spy = Spy(&sampler, None.into());
-        Run::new().draws(1).seed(2).sample_points(&spy, start).unwrap();
-        let state = spy.1.into_inner().unwrap().unwrap();
-        Self(sampler, state)
-    }
-}
-
-impl<S: Sampler<State: Clone>> Sampler for Tuned<S> {
-    type Point = S::Point;
-    type State = S::State;
-
-    fn start(&self, point: S::Point, rng: &mut ChainRng, report: &mut Report) -> Result<S::State> {
-        let mut state = self.1.clone();
-        self.0.move_to(&mut state, &point, rng, report).map(|()| state)
-    }
-
-    fn step(&self, state: &mut S::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
-        self.0.step(state, rng, report)
-    }
-
-    fn point<'a>(&self, state: &'a S::State) -> &'a S::Point {
-        self.0.point(state)
-    }
 }
 
 /// x₀ is the log of an exponential, and the others are normal about x₀² / 5, with sd exp(x₀ / 2).
@@ -109,7 +49,9 @@ fn skewed_heavy_and_bounded_targets_are_kept_and_reached() {
         // Chains on different islands first share a fit after two windows, of about 100 steps each
         // beyond the search.
         assert_samples(&line, &Auto::new(line.log_density), vec![1.5], 400);
-        assert!(drift(&line, &Tuned::new(Auto::new(line.log_density), vec![1.5])) <= 1.0);
+        let tuned = Invariance::new().warmup(1_000);
+        assert!(drift_in(&tuned, &line, &Auto::new(line.log_density)) <= 1.0);
+        assert!(drift_in(&tuned, &line, &RandomWalkMH::new(line.log_density)) <= 1.0);
     }
     assert_samples(&Pair, &Auto::new(Pair::log_density), vec![3.0, -3.0], 30);
 }
@@ -117,11 +59,8 @@ fn skewed_heavy_and_bounded_targets_are_kept_and_reached() {
 /// No fit is right here, so all three moves are made, and a fault in any ratio would show.
 #[test]
 fn the_tuned_moves_keep_a_curved_funnel() {
-    let tuned = Tuned::new(Auto::new(Horn::log_density), vec![0.0; 3]);
-    let rng = &mut ChainRng::new(3);
-    let starts = Starts::each((0..20_000).map(|_| Horn.draw(rng)));
-    let run = Run::new().warmup(0).thin(40).draws(1).seed(1);
-    assert!(misfit(&Horn, &run.sample_points(&tuned, starts).unwrap().concat()) <= 1.0);
+    let tuned = Invariance::new().warmup(2_000).steps(40);
+    assert!(drift_in(&tuned, &Horn, &Auto::new(Horn::log_density)) <= 1.0);
 }
 
 #[test]
@@ -249,13 +188,12 @@ fn starts_of_different_lengths_are_refused() {
 fn a_funnel_seldom_passes_as_converged() {
     let funnel =
         |x: &[f64]| (-x[0]).exp() * standard_normal(&x[1..]) - x[0] * x[0] / 18.0 - 4.5 * x[0];
-    let passes = |&seed: &u64| {
-        let draws = Run::new().draws(10_000).seed(seed).sample_with(
-            &Auto::new(funnel),
-            vec![0.5; 10],
-            |x| x[0],
-        );
-        draws.and_then(|draws| draws.check()).is_ok()
-    };
-    assert!((1..=8).filter(passes).count() < 3);
+    let verdicts = (1..=8).map(|seed| {
+        let run = Run::new().draws(10_000).seed(seed);
+        let draws = run.sample_with(&Auto::new(funnel), vec![0.5; 10], |x| x[0]).unwrap();
+        draws.summary().verdict().clone()
+    });
+    let flaws: Vec<Vec<Flaw>> = verdicts.map(|verdict| verdict.flaws().to_vec()).collect();
+    assert!(flaws.iter().filter(|flaws| flaws.is_empty()).count() < 3, "{flaws:?}");
+    assert!(flaws.concat().iter().any(|flaw| matches!(flaw, Flaw::Divergences { .. })));
 }

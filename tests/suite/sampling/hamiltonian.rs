@@ -2,6 +2,7 @@
 
 use ergodic::draws::Flaw;
 use ergodic::prelude::*;
+use ergodic::verify::Invariance;
 use ergodic::{Error, Result};
 use rand::RngExt;
 
@@ -62,71 +63,18 @@ const FLAT: Line = Line {
     cdf: |x| 0.5 * (x + 1.0),
 };
 
-/// Once tuned, a chain from an exact draw must still be at one. Each is tuned elsewhere and then
-/// put there, so that its tuning knows nothing of the point.
-fn drift_once_tuned<K, S>(known: &K, sampler: &S, start: Vec<f64>) -> f64
-where
-    K: Known<Point = Vec<f64>> + Sync,
-    S: Sampler<Point = Vec<f64>, State: Send> + Sync,
-{
-    struct Restarting<'a, K, S>(&'a K, &'a S);
-
-    impl<K: Known<Point = Vec<f64>>, S: Sampler<Point = Vec<f64>>> Sampler for Restarting<'_, K, S> {
-        type Point = Vec<f64>;
-        type State = S::State;
-
-        fn start(&self, x: Vec<f64>, rng: &mut ChainRng, report: &mut Report) -> Result<S::State> {
-            self.1.start(x, rng, report)
-        }
-
-        fn step(
-            &self,
-            state: &mut S::State,
-            rng: &mut ChainRng,
-            report: &mut Report,
-        ) -> Result<()> {
-            self.1.move_to(state, &self.0.draw(rng), rng, report)?;
-            (0..3).try_for_each(|_| self.1.step(state, rng, report))
-        }
-
-        fn point<'a>(&self, state: &'a S::State) -> &'a Vec<f64> {
-            self.1.point(state)
-        }
-
-        fn tune(
-            &self,
-            state: &mut S::State,
-            rng: &mut ChainRng,
-            report: &mut Report,
-        ) -> Result<()> {
-            self.1.tune(state, rng, report)
-        }
-
-        fn pool(
-            &self,
-            states: &mut [&mut S::State],
-            warmup: ergodic::samplers::Warmup,
-        ) -> Result<ergodic::samplers::Tuning> {
-            self.1.pool(states, warmup)
-        }
-    }
-
-    let points = run(10_000).threads(1).sample_points(&Restarting(known, sampler), start);
-    misfit(known, &points.unwrap().concat())
-}
-
 #[track_caller]
 fn assert_exact<K: Known<Point = Vec<f64>> + Sync>(
     known: &K,
     target: impl GradientDensity + Copy + Sync,
 ) {
-    let start = || known.draw(&mut ChainRng::new(1));
+    let tuned = Invariance::new().points(40_000).steps(3).warmup(200);
     let misfits = [
         drift(known, &Nuts::new(target).step_size(0.7).max_depth(4)),
         drift(known, &Hmc::new(target).step_size(0.7).steps(3)),
-        drift_once_tuned(known, &Auto::with_gradient(target), start()),
-        drift_once_tuned(known, &Nuts::new(target).max_depth(5), start()),
-        drift_once_tuned(known, &Hmc::new(target), start()),
+        drift_in(&tuned, known, &Auto::with_gradient(target)),
+        drift_in(&tuned, known, &Nuts::new(target).max_depth(5)),
+        drift_in(&tuned, known, &Hmc::new(target)),
     ];
     assert!(misfits.iter().all(|&misfit| misfit <= 1.0), "{misfits:?}");
 }

@@ -33,7 +33,15 @@ pub fn drift<K: Known, S>(known: &K, sampler: &S) -> f64
 where
     S: Sampler<Point = K::Point, State: Send> + Sync,
 {
-    misfit(known, &Invariance::new().ends(sampler, |rng| known.draw(rng)).unwrap())
+    drift_in(&Invariance::new(), known, sampler)
+}
+
+/// As [`drift`], with the points, steps and warm-up of `test`.
+pub fn drift_in<K: Known, S>(test: &Invariance, known: &K, sampler: &S) -> f64
+where
+    S: Sampler<Point = K::Point, State: Send> + Sync,
+{
+    misfit(known, &test.ends(sampler, |rng| known.draw(rng)).unwrap())
 }
 
 /// The misfit of 2,000 chains from one start, after a warm-up and `steps` more.

@@ -17,6 +17,7 @@ mod hamiltonian;
 mod harness;
 mod independent;
 mod long_runs;
+mod own_code;
 mod posteriors;
 mod runs;
 mod tempering;

@@ -7,17 +7,20 @@
 mod models;
 
 use ergodic::prelude::*;
-use ergodic::verify;
+use ergodic::{Error, verify};
 use models::{Model, POSTERIORS, SYNTHETIC};
 
 const FALSE_ALARM: f64 = 1e-5;
 const SEEDS: u64 = 3;
 
+/// Their curvature varies too much for one step size or one proposal, so a default run may miss a
+/// part of them and refuse. It must still have found the rest.
+const UNEVEN: [&str; 4] = ["gp_pois_regr", "funnel", "banana", "centred_schools"];
+
 /// How many of a model's runs must converge.
 fn needed(name: &str, seeds: u64) -> u64 {
     match name {
-        // Their curvature varies too much for one step size or one proposal.
-        "gp_pois_regr" | "funnel" | "banana" | "centred_schools" => 0,
+        _ if UNEVEN.contains(&name) => 0,
         // In about one run of twenty the chains do not all find the mass, and the verdict says so.
         "low_dim_gauss_mix" => 1,
         _ => seeds,
@@ -26,21 +29,47 @@ fn needed(name: &str, seeds: u64) -> u64 {
 
 fn agrees(names: &[&str], seeds: u64, draws: usize, sample: Sample) {
     for name in names {
-        let model = &Model::named(name);
-        let (reference, mut refusals) = (model.reference(), Vec::new());
-        for seed in 1..=seeds {
-            let (run, starts) = (Run::new().draws(draws).seed(seed), model.starts(4, seed));
-            match sample(model, run, Starts::each(starts)).and_then(|d| d.check().map(|()| d)) {
-                Ok(draws) => {
-                    let miss = reference.worst_miss(&model.quantities(draws.view()).unwrap());
-                    let right = miss.errors < reference.tolerance(FALSE_ALARM);
-                    assert!(right, "{name}, seed {seed}, passed but is {miss} errors off");
-                }
-                Err(error) => refusals.push(format!("seed {seed}: {error}")),
-            }
-        }
+        let refusals = refusals(name, seeds, draws, sample);
         assert!(seeds - refusals.len() as u64 >= needed(name, seeds), "{name}: {refusals:#?}");
     }
+}
+
+/// Checks each run's draws, and returns the verdicts of those that have not converged.
+fn refusals(name: &str, seeds: u64, draws: usize, sample: Sample) -> Vec<String> {
+    let model = &Model::named(name);
+    let (reference, mut refusals) = (model.reference(), Vec::new());
+    for seed in 1..=seeds {
+        let (run, starts) = (Run::new().draws(draws).seed(seed), model.starts(4, seed));
+        let outcome = sample(model, run, Starts::each(starts));
+        let (draws, refusal) = match outcome {
+            Ok(draws) => (draws.clone(), draws.check().err().map(|error| error.to_string())),
+            Err(error @ Error::NotConverged { .. }) => {
+                let refusal = Some(error.to_string());
+                (error.into_draws().unwrap(), refusal)
+            }
+            Err(error) => panic!("{name}, seed {seed}: {error}"),
+        };
+        let quantities = model.quantities(draws.view()).unwrap();
+        let tolerance = reference.tolerance(FALSE_ALARM);
+        if refusal.is_none() {
+            let miss = reference.worst_miss(&quantities);
+            assert!(
+                miss.errors < tolerance,
+                "{name}, seed {seed}, passed but is {miss} errors off"
+            );
+        } else if UNEVEN.contains(&name) {
+            // Leaving out up to half of the mass moves a mean by at most one sd.
+            for (known, found) in reference.0.iter().zip(quantities.summary().parameters()) {
+                let allowed = known.sd + tolerance * found.mcse_mean.unwrap();
+                assert!(
+                    (found.mean - known.mean).abs() < allowed,
+                    "{name}, seed {seed}: {found:?}"
+                );
+            }
+        }
+        refusals.extend(refusal.map(|refusal| format!("seed {seed}: {refusal}")));
+    }
+    refusals
 }
 
 type Sample = fn(&Model, Run, Starts<Vec<f64>>) -> ergodic::Result<Draws>;
@@ -72,6 +101,16 @@ fn auto_without_a_gradient_agrees_with_posteriordb() {
 #[ignore = "slow"]
 fn auto_with_a_gradient_agrees_with_synthetic_targets() {
     agrees(&SYNTHETIC, 1, 2_000, AUTO_GRADIENT);
+}
+
+#[test]
+#[ignore = "needs ERGODIC_DATA"]
+fn short_steps_converge_on_uneven_curvature() {
+    let careful: Sample =
+        |model, run, starts| run.sample(&Nuts::new(model).acceptance(0.99), starts);
+    for name in ["gp_pois_regr", "banana"] {
+        assert_eq!(refusals(name, SEEDS, 5_000, careful), [""; 0], "{name}");
+    }
 }
 
 /// Both forms of the density agree, and the gradient is written whole and is right.

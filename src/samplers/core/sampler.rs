@@ -1,0 +1,267 @@
+//! The trait of everything that moves a chain.
+
+use super::{ChainRng, Identity, Report};
+use crate::error::Result;
+
+/// One transition of a Markov chain.
+///
+/// The sampler holds the settings and never changes. All that does change, tuning included, is in
+/// its [`State`](Self::State), and what a step has to say goes to the [`Report`]. Three methods are
+/// enough for [`Run`](crate::run::Run) to add threads, seeds, warm-up and diagnostics. They can
+/// fail for reasons of their own with [`Error::other`](crate::Error::other).
+///
+/// `&S`, `Box<S>` and `Arc<S>` are samplers if `S` is. A wrapper of your own should likewise forward
+/// every method, since one that it leaves out falls back on the default.
+///
+/// # Example
+///
+/// A Metropolis sampler with uniform steps:
+///
+/// ```
+/// use ergodic::prelude::*;
+/// use ergodic::rand::RngExt;
+///
+/// struct Shuffle<T>(T);
+///
+/// impl<T: TargetDensity<f64>> Sampler for Shuffle<T> {
+///     type Point = f64;
+///     type State = (f64, f64); // the point and its log density
+///
+///     fn start(&self, x: f64, _: &mut ChainRng, report: &mut Report) -> ergodic::Result<(f64, f64)> {
+///         Ok((x, report.evaluate_start(&self.0, &x)?))
+///     }
+///
+///     fn step(&self, state: &mut (f64, f64), rng: &mut ChainRng, report: &mut Report) -> ergodic::Result<()> {
+///         let x = state.0 + rng.random_range(-3.0..3.0);
+///         let log_density = report.evaluate(&self.0, &x)?;
+///         if report.accept(log_density - state.1, rng) {
+///             *state = (x, log_density);
+///         }
+///         Ok(())
+///     }
+///
+///     fn point<'a>(&self, state: &'a (f64, f64)) -> &'a f64 {
+///         &state.0
+///     }
+/// }
+///
+/// let draws = Run::new().seed(1).sample(&Shuffle(|x: &f64| -0.5 * x * x), 0.0)?;
+/// assert!((draws.summary()[0].sd - 1.0).abs() < 0.15);
+/// # Ok::<(), ergodic::Error>(())
+/// ```
+pub trait Sampler {
+    /// Where a chain can be, in the caller's own units.
+    type Point: Clone;
+
+    /// All that one chain carries from step to step: its point, caches, buffers and tuning.
+    type State;
+
+    /// Puts a new chain at `point`.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is bad or the chain cannot be at `point`.
+    fn start(
+        &self,
+        point: Self::Point,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<Self::State>;
+
+    /// Takes one step that leaves the target invariant. It must not tune anything.
+    ///
+    /// # Errors
+    ///
+    /// If the chain cannot go on, as when the density is +∞.
+    fn step(&self, state: &mut Self::State, rng: &mut ChainRng, report: &mut Report) -> Result<()>;
+
+    /// Where the chain is.
+    fn point<'a>(&self, state: &'a Self::State) -> &'a Self::Point;
+
+    /// Takes one step of warm-up, which may tune and need not leave the target invariant.
+    ///
+    /// # Errors
+    ///
+    /// As for [`step`](Self::step), which is the default.
+    #[inline]
+    fn tune(&self, state: &mut Self::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
+        self.step(state, rng, report)
+    }
+
+    /// Sees every chain's state, in chain order, after each round of warm-up, to share what they
+    /// have learnt. It must leave them ready for [`step`](Self::step).
+    ///
+    /// A warm-up with no set length ends at the first [`Tuning::Settled`]. By default that comes
+    /// once 1,000 steps are done.
+    ///
+    /// # Errors
+    ///
+    /// None by default.
+    fn pool(&self, _states: &mut [&mut Self::State], warmup: Warmup) -> Result<Tuning> {
+        Ok(warmup.settled_by_default())
+    }
+
+    /// Puts a running chain at `point` and refreshes all that it has cached, because another
+    /// update has moved it or changed its target. Override it to keep tuning and buffers.
+    ///
+    /// # Errors
+    ///
+    /// As for [`start`](Self::start), which the default calls.
+    fn move_to(
+        &self,
+        state: &mut Self::State,
+        point: &Self::Point,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<()> {
+        *state = self.start(point.clone(), rng, report)?;
+        Ok(())
+    }
+
+    /// Moves a chain that shares its start with others to somewhere else nearby, so that their
+    /// agreeing later means something. `Run` calls it before any warm-up, for all chains but the
+    /// first. By default it does nothing.
+    ///
+    /// # Errors
+    ///
+    /// As for [`step`](Self::step).
+    fn spread(&self, _state: &mut Self::State, _: &mut ChainRng, _: &mut Report) -> Result<()> {
+        Ok(())
+    }
+
+    /// Says in a sentence what warm-up chose, for the summary. By default nothing.
+    fn describe(&self, _state: &Self::State) -> Option<String> {
+        None
+    }
+
+    /// Gives the evidence by which a checkpoint notices another model or other settings: the
+    /// settings, the log densities at `point` and, in a [replay](Identity::replay), a move of `point`.
+    ///
+    /// By default that is the density which [`start`](Self::start) evaluates, and one
+    /// [`step`](Self::step). Override it to record a setting that only warm-up uses, or to forward it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`start`](Self::start).
+    fn identify(&self, point: &mut Self::Point, identity: &mut Identity) -> Result<()> {
+        identity.run_chain(self, point)
+    }
+
+    /// Takes one step of each chain. Override it to interleave or batch their work; each chain
+    /// must end exactly as [`step`](Self::step) would leave it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`step`](Self::step).
+    #[inline]
+    fn step_all(&self, chains: &mut [Chain<Self::State>]) -> Result<()> {
+        for Chain { state, rng, report } in chains {
+            self.step(state, rng, report)?;
+        }
+        Ok(())
+    }
+
+    /// Reads one chain as an iterator over the points after `start`, with no warm-up. It ends only
+    /// after an error.
+    ///
+    /// # Errors
+    ///
+    /// As for [`start`](Self::start).
+    fn iter(&self, start: Self::Point, rng: ChainRng) -> Result<Steps<'_, Self>>
+    where
+        Self: Sized,
+    {
+        Ok(Steps { sampler: self, chain: Some(Chain::start(self, start, rng, 0)?) })
+    }
+}
+
+/// One running chain: the three things that a step changes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[repr(align(128))] // Chains on different threads must not share a cache line.
+pub struct Chain<State> {
+    /// The sampler's state.
+    pub state: State,
+    /// The chain's own stream of random numbers.
+    pub rng: ChainRng,
+    /// What its steps have reported.
+    pub report: Report,
+}
+
+impl<State> Chain<State> {
+    /// Puts a chain together, as a sampler that wraps another must to forward
+    /// [`step_all`](Sampler::step_all): it lends its inner state, its generator and its report, and
+    /// takes all three back.
+    pub fn new(state: State, rng: ChainRng, report: Report) -> Self {
+        Self { state, rng, report }
+    }
+
+    pub(crate) fn start<S: Sampler<State = State>>(
+        sampler: &S,
+        point: S::Point,
+        mut rng: ChainRng,
+        number: usize,
+    ) -> Result<Self> {
+        let mut report = Report { chain: number, ..Report::default() };
+        Ok(Self { state: sampler.start(point, &mut rng, &mut report)?, rng, report })
+    }
+}
+
+/// How far warm-up has come, in steps of each chain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Warmup {
+    /// The steps taken.
+    pub done: usize,
+    /// The most that can follow.
+    pub remaining: usize,
+}
+
+impl Warmup {
+    /// For calling [`Sampler::pool`] by hand.
+    pub fn new(done: usize, remaining: usize) -> Self {
+        Self { done, remaining }
+    }
+
+    /// The answer of a sampler that only has to forget its start: settled after 1,000 steps.
+    pub fn settled_by_default(self) -> Tuning {
+        if self.done >= 1_000 { Tuning::Settled } else { Tuning::Learning }
+    }
+}
+
+/// Whether a sampler wants more warm-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tuning {
+    /// It does.
+    Learning,
+    /// It is ready for draws to be kept.
+    Settled,
+}
+
+/// The successive points of one chain, from [`Sampler::iter`].
+pub struct Steps<'a, S: Sampler> {
+    sampler: &'a S,
+    chain: Option<Chain<S::State>>,
+}
+
+impl<S: Sampler> Iterator for Steps<'_, S> {
+    type Item = Result<S::Point>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let Chain { state, rng, report } = self.chain.as_mut()?;
+        let point =
+            self.sampler.step(state, rng, report).map(|()| self.sampler.point(state).clone());
+        if point.is_err() {
+            self.chain = None;
+        }
+        Some(point)
+    }
+}
+
+impl<S: Sampler> std::fmt::Debug for Steps<'_, S> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let report = self.chain.as_ref().map(|chain| &chain.report);
+        f.debug_struct("Steps").field("report", &report).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,161 @@
+//! One constraint on neighbouring coordinates.
+
+use super::bounds::{Bounds, log_gap};
+use crate::error::{Error, Place, Result};
+
+/// How far from one the sum of a simplex may start.
+const SUM_TOLERANCE: f64 = 1e-6;
+
+/// The methods are those of [`Constraints`](super::Constraints), on the constraint's own coordinates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Constraint {
+    Each(Bounds),
+    /// The first coordinate has the bounds, and the other free ones are the logs of the gaps.
+    Ordered(Bounds),
+    /// A free coordinate is the log of an entry over the mean of those after it. Under a Dirichlet
+    /// distribution these are independent.
+    Simplex,
+}
+
+impl Constraint {
+    pub fn free_length(&self, count: usize) -> usize {
+        count.saturating_sub(usize::from(*self == Self::Simplex))
+    }
+
+    pub fn check_settings(&self, count: usize) -> Result<()> {
+        match *self {
+            Self::Each(Bounds { lower, upper, .. })
+            | Self::Ordered(Bounds { lower, upper, .. }) => {
+                let usable = upper > f64::NEG_INFINITY;
+                Error::check_setting("an upper bound", upper, usable, "a number above -inf")?;
+                Error::check_setting("a lower bound", lower, lower < upper, "below its upper bound")
+            }
+            Self::Simplex => {
+                Error::check_whole("the size of a simplex", count, count > 1, "at least 2")
+            }
+        }
+    }
+
+    /// `first` is the number of the constraint's first coordinate.
+    pub fn check(&self, natural: &[f64], chain: usize, first: usize) -> Result<()> {
+        let refuse = |index: usize, expected| {
+            let place = Place::Start { chain, coordinate: first + index };
+            Err(Error::InvalidValue { place, value: natural[index], expected })
+        };
+        for (index, &x) in natural.iter().enumerate() {
+            let expected = match self {
+                _ if !x.is_finite() => "finite",
+                Self::Ordered(_) if index > 0 && x <= natural[index - 1] => {
+                    "above the coordinate before it"
+                }
+                Self::Each(bounds) | Self::Ordered(bounds) if x <= bounds.lower => {
+                    if bounds.lower == 0.0 { "positive" } else { "above its lower bound" }
+                }
+                Self::Each(bounds) if x >= bounds.upper => "below its upper bound",
+                Self::Simplex if x <= 0.0 => "positive",
+                _ => continue,
+            };
+            return refuse(index, expected);
+        }
+        if *self == Self::Simplex && (natural.iter().sum::<f64>() - 1.0).abs() > SUM_TOLERANCE {
+            return refuse(natural.len() - 1, "one minus the sum of the rest of its simplex");
+        }
+        Ok(())
+    }
+
+    pub fn unconstrain(&self, natural: &[f64], free: &mut [f64]) {
+        match self {
+            Self::Each(bounds) => {
+                free.iter_mut().zip(natural).for_each(|(y, &x)| *y = bounds.unconstrain(x));
+            }
+            Self::Ordered(bounds) => {
+                for (index, y) in free.iter_mut().enumerate() {
+                    *y = match index {
+                        0 => bounds.unconstrain(natural[0]),
+                        _ => log_gap(natural[index], natural[index - 1]),
+                    };
+                }
+            }
+            Self::Simplex => {
+                let mut rest = 0.0;
+                for (index, later) in (0..free.len()).rev().zip(1..) {
+                    rest += natural[index + 1];
+                    free[index] = natural[index].ln() - rest.ln() + f64::from(later).ln();
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn constrain(&self, free: &[f64], natural: &mut [f64]) -> f64 {
+        let (mut log_jacobian, mut inside) = (0.0, true);
+        match self {
+            Self::Each(bounds) => {
+                for (x, &y) in natural.iter_mut().zip(free) {
+                    let log_slope;
+                    (*x, log_slope) = bounds.constrain(y);
+                    log_jacobian += log_slope;
+                    inside &= bounds.contains(*x);
+                }
+            }
+            Self::Ordered(bounds) => {
+                let mut previous = bounds.lower;
+                for (index, (x, &y)) in natural.iter_mut().zip(free).enumerate() {
+                    let log_slope;
+                    (*x, log_slope) =
+                        if index == 0 { bounds.constrain(y) } else { (previous + y.exp(), y) };
+                    log_jacobian += log_slope;
+                    inside &= previous < *x && x.is_finite();
+                    previous = *x;
+                }
+            }
+            Self::Simplex => {
+                let mut rest = 1.0;
+                for (index, y) in free.iter().enumerate() {
+                    let odds = y.exp() / (free.len() - index) as f64;
+                    natural[index] = rest * (odds / (1.0 + odds));
+                    rest /= 1.0 + odds;
+                }
+                natural[free.len()] = rest;
+                for x in natural {
+                    log_jacobian += x.ln();
+                    inside &= *x > 0.0;
+                    // Sparse weights often leave one entry within rounding of 1, with the others
+                    // still precise. Rejecting those points would lose real mass.
+                    *x = x.min(1.0_f64.next_down());
+                }
+            }
+        }
+        if inside { log_jacobian } else { f64::NEG_INFINITY }
+    }
+
+    #[inline]
+    pub fn pull_back(&self, free: &[f64], natural: &[f64], gradient: &[f64], pulled: &mut [f64]) {
+        match self {
+            Self::Each(bounds) => {
+                for ((pulled, &y), &slope) in pulled.iter_mut().zip(free).zip(gradient) {
+                    *pulled = bounds.pull_back(y, slope);
+                }
+            }
+            Self::Ordered(bounds) => {
+                let mut slope = 0.0;
+                for (index, &y) in free.iter().enumerate().rev() {
+                    slope += gradient[index];
+                    pulled[index] =
+                        if index == 0 { bounds.pull_back(y, slope) } else { slope * y.exp() + 1.0 };
+                }
+            }
+            Self::Simplex => {
+                // The slope along the log of an entry. The Jacobian is the entries' product.
+                let pull = |index: usize| gradient[index] * natural[index] + 1.0;
+                let (mut rest, mut rest_pull) = (0.0, 0.0);
+                for index in (0..free.len()).rev() {
+                    rest += natural[index + 1];
+                    rest_pull += pull(index + 1);
+                    let x = natural[index];
+                    pulled[index] = rest / (x + rest) * pull(index) - x / (x + rest) * rest_pull;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Bounds, simplices and orderings, and the free coordinates that stand for them.
+
+mod bounds;
+mod constraint;
+mod density;
+
+use std::fmt;
+use std::ops::Range;
+
+use self::bounds::{Bounds, last_stretch};
+use self::constraint::Constraint;
+pub use self::density::Unconstrained;
+use crate::error::{Error, Result};
+
+#[doc = include_str!("../../../docs/constraints.md")]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Constraints {
+    parts: Vec<PlacedConstraint>,
+}
+
+/// A constraint, and where it lies in a point and in the point's free coordinates.
+#[derive(Clone, Debug, PartialEq)]
+struct PlacedConstraint {
+    constraint: Constraint,
+    natural: Range<usize>,
+    free: Range<usize>,
+}
+
+impl Constraints {
+    /// No coordinates yet. Each method adds the next ones.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds `count` coordinates that may be any number.
+    pub fn free(self, count: usize) -> Self {
+        self.interval(count, f64::NEG_INFINITY, f64::INFINITY)
+    }
+
+    /// Adds `count` coordinates above 0.
+    pub fn positive(self, count: usize) -> Self {
+        self.above(count, 0.0)
+    }
+
+    /// Adds `count` coordinates above `lower`.
+    pub fn above(self, count: usize, lower: f64) -> Self {
+        self.interval(count, lower, f64::INFINITY)
+    }
+
+    /// Adds `count` coordinates below `upper`.
+    pub fn below(self, count: usize, upper: f64) -> Self {
+        self.interval(count, f64::NEG_INFINITY, upper)
+    }
+
+    /// Adds `count` coordinates strictly between `lower` and `upper`. Either may be infinite.
+    pub fn interval(self, count: usize, lower: f64, upper: f64) -> Self {
+        self.then(Constraint::Each(Bounds::new(lower, upper)), count)
+    }
+
+    /// Adds `count` positive coordinates that sum to one. There must be at least two.
+    pub fn simplex(self, count: usize) -> Self {
+        self.then(Constraint::Simplex, count)
+    }
+
+    /// Adds `count` coordinates, each above the one before.
+    pub fn ordered(self, count: usize) -> Self {
+        self.ordered_above(count, f64::NEG_INFINITY)
+    }
+
+    /// Adds `count` ordered coordinates, the first of them above `lower`.
+    pub fn ordered_above(self, count: usize, lower: f64) -> Self {
+        self.then(Constraint::Ordered(Bounds::new(lower, f64::INFINITY)), count)
+    }
+
+    fn then(mut self, constraint: Constraint, count: usize) -> Self {
+        let after = |start: usize, count| start..start.saturating_add(count);
+        let natural = after(self.natural_length(), count);
+        let free = after(self.free_length(), constraint.free_length(count));
+        self.parts.push(PlacedConstraint { constraint, natural, free });
+        self
+    }
+
+    /// The text by which a checkpoint knows the constraints, which must never change.
+    pub(crate) fn as_given(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| {
+            self.parts.iter().try_for_each(|PlacedConstraint { constraint, natural, .. }| {
+                let count = natural.len();
+                match constraint {
+                    Constraint::Each(Bounds { lower, upper, .. }) => {
+                        write!(f, ".interval({count}, {lower}, {upper})")
+                    }
+                    Constraint::Ordered(bounds) => {
+                        write!(f, ".ordered_above({count}, {})", bounds.lower)
+                    }
+                    Constraint::Simplex => write!(f, ".simplex({count})"),
+                }
+            })
+        })
+    }
+
+    pub(crate) fn natural_length(&self) -> usize {
+        self.parts.last().map_or(0, |part| part.natural.end)
+    }
+
+    pub(crate) fn free_length(&self) -> usize {
+        self.parts.last().map_or(0, |part| part.free.end)
+    }
+
+    /// The first natural coordinate that free coordinate `index` moves.
+    pub(crate) fn natural_index(&self, index: usize) -> usize {
+        let part = self.parts.iter().find(|part| part.free.contains(&index));
+        part.map_or(self.natural_length(), |part| part.natural.start + (index - part.free.start))
+    }
+
+    /// Checks the constraints, and that `chain` may be put at `natural`.
+    pub(crate) fn check(&self, natural: &[f64], chain: usize) -> Result<()> {
+        self.parts
+            .iter()
+            .try_for_each(|part| part.constraint.check_settings(part.natural.len()))?;
+        if natural.is_empty() {
+            return Err(Error::Empty { what: "the start" });
+        }
+        Error::check_length("the constrained start", self.natural_length(), natural.len())?;
+        self.parts.iter().try_for_each(|part| {
+            part.constraint.check(&natural[part.natural.clone()], chain, part.natural.start)
+        })
+    }
+
+    /// A coordinate that has run off towards infinity, on a side where it has no bound.
+    pub(crate) fn escaped(&self, natural: &[f64]) -> Option<usize> {
+        self.parts.iter().find_map(|part| {
+            let (Constraint::Each(bounds) | Constraint::Ordered(bounds)) = &part.constraint else {
+                return None;
+            };
+            part.natural.clone().find(|&index| bounds.has_escaped(natural[index]))
+        })
+    }
+
+    /// Whether a coordinate is about to round onto its bound or neighbour, or to overflow. Mass there
+    /// is a sign of more beyond, which no draw can reach.
+    #[inline]
+    pub(crate) fn is_at_edge(&self, natural: &[f64]) -> bool {
+        self.parts.iter().any(|part| {
+            let values = &natural[part.natural.clone()];
+            let at_a_bound = |bounds: &Bounds| values.iter().any(|&x| bounds.is_at_edge(x));
+            let is_tied = |pair: &[f64]| pair[1] - pair[0] <= last_stretch(pair[0]);
+            match &part.constraint {
+                Constraint::Each(bounds) => at_a_bound(bounds),
+                Constraint::Ordered(bounds) => at_a_bound(bounds) || values.windows(2).any(is_tied),
+                Constraint::Simplex => values.iter().any(|&share| share < last_stretch(0.0)),
+            }
+        })
+    }
+
+    /// Finds the free coordinates of a point that has passed [`check`](Self::check).
+    pub(crate) fn unconstrain(&self, natural: &[f64], free: &mut [f64]) {
+        for part in &self.parts {
+            part.constraint
+                .unconstrain(&natural[part.natural.clone()], &mut free[part.free.clone()]);
+        }
+    }
+
+    /// Finds the point that `free` stands for, and returns the log of the Jacobian. That is −∞ if
+    /// the point overflows or rounds onto a boundary.
+    #[inline]
+    pub(crate) fn constrain(&self, free: &[f64], natural: &mut [f64]) -> f64 {
+        let constrain = |part: &PlacedConstraint| {
+            part.constraint.constrain(&free[part.free.clone()], &mut natural[part.natural.clone()])
+        };
+        self.parts.iter().map(constrain).sum()
+    }
+
+    /// Turns the `gradient` of a log density at `natural` into that of the log density of the free
+    /// coordinates, Jacobian included.
+    #[inline]
+    fn pull_back(&self, free: &[f64], natural: &[f64], gradient: &[f64], pulled: &mut [f64]) {
+        for PlacedConstraint { constraint, natural: at, free: from } in &self.parts {
+            let (natural, gradient) = (&natural[at.clone()], &gradient[at.clone()]);
+            constraint.pull_back(&free[from.clone()], natural, gradient, &mut pulled[from.clone()]);
+        }
+    }
+}
