@@ -1,6 +1,7 @@
 //! The crate's one error type.
 
 mod check;
+mod labels;
 mod place;
 mod words;
 
@@ -151,15 +152,20 @@ pub enum Error {
     },
 
     /// An iteration could not bound its error as tightly as was asked, and elimination did not fit
-    /// or was ruled out; or the solver was stopped.
-    #[error("no equilibrium was certified, because {reason}; the L1 bound reached is {bound:.1e}")]
+    /// or was ruled out; or a question of a finite chain was cancelled or ran out of time.
+    #[error(
+        "gave up {what}, because {reason}{}",
+        if best.is_some() { format!("; the stationary distribution so far has an L1 bound of {bound:.1e}") } else { String::new() }
+    )]
     #[non_exhaustive]
     Unsolved {
+        /// The question, such as "finding the hitting times".
+        what: &'static str,
         /// Why the solver gave up.
         reason: Stop,
         /// A bound on the L1 error of `best`. It is 2 when nothing was proved.
         bound: f64,
-        /// The best vector so far, if an iteration had begun.
+        /// The best stationary distribution so far, if the question needs one and an iteration had begun.
         best: Option<Box<Probabilities>>,
     },
 
@@ -202,7 +208,7 @@ pub enum Error {
     #[error("state {label} is never left{}, so its row is unknown; {advice}", nor_others(*others))]
     #[non_exhaustive]
     NeverLeft {
-        /// Its label, as `Debug` prints it.
+        /// Its label, as `Debug` prints it, or else its number.
         label: String,
         /// How many more such states there are.
         others: usize,

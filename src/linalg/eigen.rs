@@ -1,7 +1,5 @@
 //! The eigenvalues of a dense matrix, on faer or, with the `lapack` feature, on LAPACK.
 
-use std::fmt;
-
 use ndarray::{Array2, ArrayView2};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -9,27 +7,21 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::decompose::symmetric_eigen;
 
 /// A matrix within this share of its norm from a symmetric one is treated as that one.
-const NEARLY_SYMMETRIC: f64 = 1e-11;
+pub(crate) const NEARLY_SYMMETRIC: f64 = 1e-11;
 
-/// An eigenvalue, with how far it may be from the true one.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Eigenvalue {
-    /// The real part.
+/// An eigenvalue as it was computed, with a bound on its absolute error or an estimate of that.
+#[derive(Clone, Copy)]
+pub(crate) struct RawEigenvalue {
     pub re: f64,
-    /// The imaginary part, which is zero unless it exceeds the error.
     pub im: f64,
-    /// The absolute error: a bound for a reversible chain, and otherwise an estimate from computing
-    /// it twice with different rounding.
     pub error: f64,
 }
 
-impl Eigenvalue {
+impl RawEigenvalue {
     pub(crate) fn real(re: f64, error: f64) -> Self {
         Self { re, im: 0.0, error }
     }
 
-    /// The absolute value: the factor by which its mode shrinks at each step.
     pub fn modulus(&self) -> f64 {
         self.re.hypot(self.im)
     }
@@ -45,27 +37,16 @@ impl Eigenvalue {
     }
 }
 
-/// Prints as `0.5` or `0.5-0.25i`. A precision applies to both parts.
-impl fmt::Display for Eigenvalue {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match f.precision() {
-            _ if self.im == 0.0 => fmt::Display::fmt(&self.re, f),
-            Some(digits) => write!(f, "{:.digits$}{:+.digits$}i", self.re, self.im),
-            None => write!(f, "{}{:+}i", self.re, self.im),
-        }
-    }
-}
-
 /// All eigenvalues with their errors, largest first, or `None` if the decomposition fails.
 ///
 /// The errors of a general matrix come from a second look at a slightly disturbed one. Unlike
 /// condition numbers, that is as telling for repeated and defective eigenvalues as for simple ones.
-pub(crate) fn eigenvalues(matrix: ArrayView2<'_, f64>) -> Option<Vec<Eigenvalue>> {
+pub(crate) fn eigenvalues(matrix: ArrayView2<'_, f64>) -> Option<Vec<RawEigenvalue>> {
     let (norm, skew) = norm_and_skew(matrix)?;
     let rounding = 8.0 * f64::EPSILON * norm * (matrix.nrows() as f64).sqrt();
-    let mut values: Vec<Eigenvalue> = if skew <= NEARLY_SYMMETRIC * norm {
+    let mut values: Vec<RawEigenvalue> = if skew <= NEARLY_SYMMETRIC * norm {
         let values = backend::symmetric(((&matrix + &matrix.t()) / 2.0).view())?;
-        values.into_iter().map(|value| Eigenvalue::real(value, skew)).collect()
+        values.into_iter().map(|value| RawEigenvalue::real(value, skew)).collect()
     } else {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
         let mut noise = || 16.0 * f64::EPSILON * norm * rng.random_range(-1.0..1.0);
@@ -84,12 +65,12 @@ pub(crate) fn eigenvalues(matrix: ArrayView2<'_, f64>) -> Option<Vec<Eigenvalue>
         values
     };
     values.iter_mut().for_each(|value| value.error += rounding);
-    values.sort_by(Eigenvalue::rank);
+    values.sort_by(RawEigenvalue::rank);
     Some(values)
 }
 
 /// Raises the errors of `values` to cover their differences from a `second` computation of them.
-pub(crate) fn compare(values: &mut [Eigenvalue], second: &[Eigenvalue]) {
+pub(crate) fn compare(values: &mut [RawEigenvalue], second: &[RawEigenvalue]) {
     let mut nearest_second = vec![f64::INFINITY; values.len()];
     for other in second {
         let mut nearest = (f64::INFINITY, 0);
@@ -110,13 +91,15 @@ pub(crate) fn compare(values: &mut [Eigenvalue], second: &[Eigenvalue]) {
 
 /// Unchecked eigenvalues, and their vectors as columns. A conjugate pair is adjacent, and its columns
 /// are the real and imaginary parts of one vector.
-pub(super) fn eigenvectors(matrix: ArrayView2<'_, f64>) -> Option<(Vec<Eigenvalue>, Array2<f64>)> {
+pub(super) fn eigenvectors(
+    matrix: ArrayView2<'_, f64>,
+) -> Option<(Vec<RawEigenvalue>, Array2<f64>)> {
     let (norm, skew) = norm_and_skew(matrix)?;
     if skew > 1e-14 * norm {
         return backend::general(matrix, true);
     }
     let (values, vectors) = symmetric_eigen(matrix)?;
-    Some((values.iter().map(|&value| Eigenvalue::real(value, 0.0)).collect(), vectors))
+    Some((values.iter().map(|&value| RawEigenvalue::real(value, 0.0)).collect(), vectors))
 }
 
 /// Bounds on the 2-norms of a finite matrix and of its antisymmetric part.
@@ -139,7 +122,7 @@ mod backend {
     use faer::linalg::evd::{self, ComputeEigenvectors::No, ComputeEigenvectors::Yes};
     use faer::{Mat, Par::Seq};
 
-    use super::{Array2, ArrayView2, Eigenvalue};
+    use super::{Array2, ArrayView2, RawEigenvalue};
 
     pub fn symmetric(matrix: ArrayView2<'_, f64>) -> Option<Vec<f64>> {
         let n = matrix.nrows();
@@ -162,7 +145,7 @@ mod backend {
     pub fn general(
         matrix: ArrayView2<'_, f64>,
         with_vectors: bool,
-    ) -> Option<(Vec<Eigenvalue>, Array2<f64>)> {
+    ) -> Option<(Vec<RawEigenvalue>, Array2<f64>)> {
         let (n, wanted) = (matrix.nrows(), if with_vectors { Yes } else { No });
         let matrix = Mat::from_fn(n, n, |i, j| matrix[[i, j]]);
         let (mut re, mut im) = (Diag::zeros(n), Diag::zeros(n));
@@ -181,7 +164,7 @@ mod backend {
             Default::default(),
         )
         .ok()?;
-        let values = (0..n).map(|k| Eigenvalue { re: re[k], im: im[k], error: 0.0 }).collect();
+        let values = (0..n).map(|k| RawEigenvalue { re: re[k], im: im[k], error: 0.0 }).collect();
         Some((values, Array2::from_shape_fn(vectors.shape(), |at| vectors[at])))
     }
 }
@@ -190,7 +173,7 @@ mod backend {
 mod backend {
     use ndarray_linalg::{Eig, EigVals, EigValsh, UPLO};
 
-    use super::{Array2, ArrayView2, Eigenvalue};
+    use super::{Array2, ArrayView2, RawEigenvalue};
 
     pub fn symmetric(matrix: ArrayView2<'_, f64>) -> Option<Vec<f64>> {
         Some(matrix.as_standard_layout().eigvalsh(UPLO::Lower).ok()?.to_vec())
@@ -199,7 +182,7 @@ mod backend {
     pub fn general(
         matrix: ArrayView2<'_, f64>,
         with_vectors: bool,
-    ) -> Option<(Vec<Eigenvalue>, Array2<f64>)> {
+    ) -> Option<(Vec<RawEigenvalue>, Array2<f64>)> {
         let matrix = matrix.as_standard_layout();
         let (values, vectors) = if with_vectors {
             matrix.eig().ok()?
@@ -213,7 +196,7 @@ mod backend {
         Some((
             values
                 .iter()
-                .map(|value| Eigenvalue { re: value.re, im: value.im, error: 0.0 })
+                .map(|value| RawEigenvalue { re: value.re, im: value.im, error: 0.0 })
                 .collect(),
             parts,
         ))

@@ -3,19 +3,19 @@
 use rayon::prelude::*;
 
 use super::vector::{CHUNK, dot, in_chunks, update, vectorised};
+use crate::error::Result;
 use crate::support::memory;
 
-/// A linear system, as the one thing that an iteration needs of it.
-pub(crate) trait Relaxation {
-    type Error;
-
-    /// Adds to `solution` an approximate solution for the right-hand side `residual`, and leaves in
-    /// `residual` what that did not account for. It must be linear in `residual`.
-    fn relax(&mut self, residual: &mut [f64], solution: &mut [f64]) -> Result<(), Self::Error>;
-
+/// A linear system, as the two things that an iteration needs of it.
+pub(crate) struct Relaxation<'a> {
+    /// Given `(residual, solution)`, adds to the solution an approximate one for that residual, and
+    /// leaves in the residual what it did not account for. It must be linear in the residual.
+    pub relax: &'a mut Relax<'a>,
     /// The size of a residual, in the units of the goal.
-    fn size(&self, residual: &[f64]) -> f64;
+    pub size: &'a dyn Fn(&[f64]) -> f64,
 }
+
+type Relax<'a> = dyn FnMut(&mut [f64], &mut [f64]) -> Result<()> + 'a;
 
 /// Plain repetition has no overhead, and is kept while it shrinks the residual this much a step.
 const BRISK: f64 = 0.6;
@@ -23,29 +23,29 @@ const BRISK: f64 = 0.6;
 /// Solves for the right-hand side `residual` until its size is at most `goal`, and says whether it
 /// got there. It gives up after `patience` steps that do not shrink the size tenfold; the solution
 /// is then zero unless it is an improvement. The residual is only tracked, and proves nothing.
-pub(crate) fn solve<R: Relaxation>(
-    system: &mut R,
+pub(crate) fn solve(
+    system: &mut Relaxation<'_>,
     mut residual: Vec<f64>,
     goal: f64,
     patience: usize,
-) -> Result<(Vec<f64>, bool), R::Error> {
+) -> Result<(Vec<f64>, bool)> {
     let mut solution = memory::filled(0.0, residual.len());
-    let mut watch = Convergence::new(system.size(&residual), goal, patience);
+    let mut convergence = Convergence::new((system.size)(&residual), goal, patience);
     let mut sluggish = 0;
-    while watch.goes_on() && sluggish < 2 {
-        let before = watch.size;
-        system.relax(&mut residual, &mut solution)?;
-        watch.note(system.size(&residual));
-        sluggish = if watch.size > BRISK * before { sluggish + 1 } else { 0 };
+    while convergence.goes_on() && sluggish < 2 {
+        let before = convergence.size;
+        (system.relax)(&mut residual, &mut solution)?;
+        convergence.note((system.size)(&residual));
+        sluggish = if convergence.size > BRISK * before { sluggish + 1 } else { 0 };
     }
-    if watch.goes_on() {
-        stabilised_biconjugate_gradients(system, &mut residual, &mut solution, &mut watch)?;
+    if convergence.goes_on() {
+        stabilised_biconjugate_gradients(system, &mut residual, &mut solution, &mut convergence)?;
     }
-    let improved = watch.size <= watch.first;
+    let improved = convergence.size <= convergence.first;
     if !improved {
         solution.fill(0.0);
     }
-    Ok((solution, watch.size <= goal))
+    Ok((solution, convergence.size <= goal))
 }
 
 struct Convergence {
@@ -78,12 +78,12 @@ impl Convergence {
 }
 
 /// Van der Vorst (1992), with the safeguard on ω of Sleijpen and van der Vorst (1995).
-fn stabilised_biconjugate_gradients<R: Relaxation>(
-    system: &mut R,
+fn stabilised_biconjugate_gradients(
+    system: &mut Relaxation<'_>,
     residual: &mut [f64],
     solution: &mut [f64],
-    watch: &mut Convergence,
-) -> Result<(), R::Error> {
+    convergence: &mut Convergence,
+) -> Result<()> {
     let length = residual.len();
     let [mut step, mut image, mut direction] = [(); 3].map(|()| memory::filled(0.0, length));
     // A shadow with no pattern, since a sparse or smooth one breaks down on regular chains.
@@ -93,13 +93,14 @@ fn stabilised_biconjugate_gradients<R: Relaxation>(
         memory::collected(shadow.map(|bits| (bits >> 11) as f64 / (1_u64 << 52) as f64 - 1.0));
 
     // Finds the `step` that the relaxation takes for `vector`, and its `image` under the matrix.
-    let apply = |system: &mut R, vector: &[f64], step: &mut [f64], image: &mut [f64]| {
-        update(image, vector, |_, value| value);
-        step.par_chunks_mut(CHUNK).for_each(|chunk| chunk.fill(0.0));
-        system.relax(image, step)?;
-        update(image, vector, |left_over, value| value - left_over);
-        Ok(())
-    };
+    let apply =
+        |system: &mut Relaxation<'_>, vector: &[f64], step: &mut [f64], image: &mut [f64]| {
+            update(image, vector, |_, value| value);
+            step.par_chunks_mut(CHUNK).for_each(|chunk| chunk.fill(0.0));
+            (system.relax)(image, step)?;
+            update(image, vector, |left_over, value| value - left_over);
+            Result::<()>::Ok(())
+        };
     let mut take = |length: f64, step: &[f64], image: &[f64], residual: &mut [f64]| {
         update(solution, step, |solution, step| solution + length * step);
         update(residual, image, |residual, image| residual - length * image);
@@ -107,7 +108,7 @@ fn stabilised_biconjugate_gradients<R: Relaxation>(
     let mut earlier = memory::filled(0.0, length);
     let (mut rho, mut omega) = (inner(&shadow, residual), 0.0);
     let mut beta = 0.0;
-    while watch.goes_on() {
+    while convergence.goes_on() {
         update(&mut direction, &earlier, |direction, earlier| direction - omega * earlier);
         update(&mut direction, residual, |direction, residual| residual + beta * direction);
         apply(system, &direction, &mut step, &mut earlier)?;
@@ -116,8 +117,8 @@ fn stabilised_biconjugate_gradients<R: Relaxation>(
             break;
         }
         take(alpha, &step, &earlier, residual);
-        watch.note(system.size(residual));
-        if !watch.goes_on() {
+        convergence.note((system.size)(residual));
+        if !convergence.goes_on() {
             break;
         }
 
@@ -129,7 +130,7 @@ fn stabilised_biconjugate_gradients<R: Relaxation>(
             break;
         }
         take(omega, &step, &image, residual);
-        watch.note(system.size(residual));
+        convergence.note((system.size)(residual));
         let next = inner(&shadow, residual);
         (rho, beta) = (next, next / rho * alpha / omega);
     }

@@ -11,13 +11,13 @@ const BAND: usize = 8;
 /// One column of a band of rows.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
-struct Column([f64; BAND]);
+struct BandColumn([f64; BAND]);
 
 /// A triangular matrix in bands of eight rows. A band's sums stay in one register, and the product
 /// reads the entries once, in order.
 #[derive(Clone, Debug)]
 pub(crate) struct Packed {
-    columns: Vec<Column>,
+    columns: Vec<BandColumn>,
     is_lower: bool,
 }
 
@@ -34,7 +34,7 @@ impl Packed {
         let mut columns = Vec::new();
         for (rows, read) in bands(matrix.nrows(), is_lower) {
             let entry = |i: usize, j: usize| matrix.get((rows.start + i, j)).map_or(0.0, |&x| x);
-            columns.extend(read.map(|j| Column(std::array::from_fn(|i| entry(i, j)))));
+            columns.extend(read.map(|j| BandColumn(std::array::from_fn(|i| entry(i, j)))));
         }
         Self { columns, is_lower }
     }

@@ -1,26 +1,26 @@
 //! The threaded matrix product, on row-major matrices.
 
-use faer::reborrow::ReborrowMut;
-use faer::{MatMut, MatRef};
+pub(crate) use faer::reborrow::{Reborrow, ReborrowMut};
+pub(crate) use faer::{MatMut, MatRef};
 
 use super::scalar::Scalar;
 
 /// Multiplications below which waking another thread costs more than it saves.
-pub(super) const WORTH_A_THREAD: usize = 1 << 21;
+pub(crate) const WORTH_A_THREAD: usize = 1 << 21;
 
 #[inline(always)]
-pub(super) fn row<T>(matrix: MatRef<'_, T>, index: usize) -> &[T] {
+pub(crate) fn row<T>(matrix: MatRef<'_, T>, index: usize) -> &[T] {
     matrix.row(index).try_as_row_major().expect("matrices are row-major").as_slice()
 }
 
 #[inline(always)]
-pub(super) fn row_mut<'a, T>(matrix: &'a mut MatMut<'_, T>, index: usize) -> &'a mut [T] {
+pub(crate) fn row_mut<'a, T>(matrix: &'a mut MatMut<'_, T>, index: usize) -> &'a mut [T] {
     let row = matrix.rb_mut().row_mut(index).try_as_row_major_mut();
     row.expect("matrices are row-major").as_slice_mut()
 }
 
 /// How many pieces to cut a job of `multiplications` into.
-pub(super) fn pieces(multiplications: usize) -> usize {
+pub(crate) fn pieces(multiplications: usize) -> usize {
     match multiplications / WORTH_A_THREAD {
         0 | 1 => 1,
         most => most.min(rayon::current_num_threads()),
@@ -28,7 +28,7 @@ pub(super) fn pieces(multiplications: usize) -> usize {
 }
 
 /// `sum += left * right`, shared among at most `threads`.
-pub(super) fn add_product<T: Scalar>(
+pub(crate) fn add_product<T: Scalar>(
     sum: MatMut<'_, T>,
     left: MatRef<'_, T>,
     right: MatRef<'_, T>,
@@ -53,4 +53,16 @@ pub(super) fn add_product<T: Scalar>(
             || add_product(far, left, after, second),
         );
     }
+}
+
+/// `left * right`, where `right` is `size` by `size` and `left` has any number of rows.
+pub(crate) fn times(left: &[f64], right: &[f64], size: usize) -> Vec<f64> {
+    let (rows, mut result) = (left.len() / size, vec![0.0; left.len()]);
+    add_product(
+        MatMut::from_row_major_slice_mut(&mut result, rows, size),
+        MatRef::from_row_major_slice(left, rows, size),
+        MatRef::from_row_major_slice(right, size, size),
+        pieces(left.len().saturating_mul(size)),
+    );
+    result
 }

@@ -71,6 +71,11 @@ pub(crate) fn scale<T: Scalar>(values: &mut [T], factor: T) {
     }
 }
 
+/// The largest absolute value, or NaN if there is one: sizes order as their bits do.
+pub(crate) fn largest_size(values: &[f64]) -> f64 {
+    f64::from_bits(values.iter().fold(0, |largest, value| value.abs().to_bits().max(largest)))
+}
+
 /// Divides `values` by their sum.
 pub(crate) fn normalise<T: Scalar>(values: &mut [T]) {
     let total = pairwise_sum(values);

@@ -53,6 +53,12 @@ impl Wide {
         if self == Self::INFINITY { f64::INFINITY } else { self.to_f64().min(f64::MAX) }
     }
 
+    /// Where the first of the largest `values` is.
+    pub(crate) fn position_of_largest(values: &[Self]) -> usize {
+        (0..values.len())
+            .fold(0, |best, index| if values[index] > values[best] { index } else { best })
+    }
+
     /// The size of the difference, which may have lost digits.
     pub(crate) fn distance(self, other: Self) -> Self {
         let exponent = self.exponent.max(other.exponent);

@@ -116,3 +116,23 @@ pub fn passage() -> ergodic::Result<()> {
     assert!((repair.stationary()?[0] - 0.75).abs() < 1e-15);
     Ok(())
 }
+
+#[test]
+pub fn options() -> ergodic::Result<()> {
+    use std::{io::Write, time::Duration};
+
+    // Every question of a finite chain takes the solver's options.
+    let market = MarkovChain::from_rows(array![[0.7, 0.3], [0.4, 0.6]])?;
+    let solver = Solver::new().time_limit(Duration::from_secs(5));
+    assert!((market.using(&solver).hitting_times(&[1])?[0] - 1.0 / 0.3).abs() < 1e-9);
+    assert!((market.using(&solver).spectral_gap()? - 0.7).abs() < 1e-9);
+
+    // A user's own errors pass through.
+    let sampler = Auto::new(|x: &[f64]| -0.5 * x[0] * x[0]);
+    let (run, mut file) = (Run::new().draws(100), Vec::new());
+    run.prepare(&sampler, vec![0.0])?.stream(|block| Ok(writeln!(file, "{}", block.view())?))?;
+    let stopped =
+        run.prepare(&sampler, vec![0.0])?.stream(|_| Err(ergodic::Error::other("no room")));
+    assert!(stopped.unwrap_err().to_string().contains("no room"));
+    Ok(())
+}

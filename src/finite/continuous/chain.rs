@@ -1,15 +1,15 @@
 //! `ContinuousChain`, its rates and its jump chain.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use ndarray::Array2;
 
 use crate::error::{Place, Result};
-use crate::finite::chain::MarkovChain;
-use crate::finite::check;
+use crate::finite::model::{
+    MarkovChain, Solver, StoredMatrix, TransitionMatrix, Using, check, square_of_zeros,
+};
 use crate::linalg::wide::Wide;
-use crate::support::memory;
 
 /// A checked Markov chain in continuous time, on the states `0..states()`.
 ///
@@ -25,18 +25,32 @@ use crate::support::memory;
 /// # Ok::<(), ergodic::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct ContinuousChain {
+#[doc(alias = "CTMC")]
+pub struct ContinuousChain<M = StoredMatrix> {
     /// The chain seen at the ticks of a Poisson clock. Its weights between states are the rates.
-    pub(super) ticks: MarkovChain,
+    pub(super) ticks: MarkovChain<M>,
     /// The power of two in which those weights measure a rate.
     pub(super) unit: Wide,
     /// The ticks in a unit of time.
     pub(super) clock: Wide,
-    pub(super) exit_rates: Vec<f64>,
-    pub(super) jumps: OnceLock<MarkovChain>,
+    pub(super) exit_rates: Arc<[f64]>,
+    pub(super) jumps: Arc<OnceLock<MarkovChain>>,
 }
 
-impl ContinuousChain {
+impl<M: TransitionMatrix> ContinuousChain<M> {
+    /// The same chain, borrowed, with every question answered under the options of `solver`, as by
+    /// [`MarkovChain::using`].
+    pub fn using<'a>(&'a self, solver: &'a Solver<'a>) -> ContinuousChain<Using<'a, M>> {
+        let (exit_rates, jumps) = (Arc::clone(&self.exit_rates), Arc::clone(&self.jumps));
+        ContinuousChain {
+            ticks: self.ticks.using(solver),
+            unit: self.unit,
+            clock: self.clock,
+            exit_rates,
+            jumps,
+        }
+    }
+
     /// The number of states.
     pub fn states(&self) -> usize {
         self.exit_rates.len()
@@ -80,8 +94,7 @@ impl ContinuousChain {
     ///
     /// [`TooLarge`](crate::Error::TooLarge) when n² numbers cannot fit in memory.
     pub fn to_generator(&self) -> Result<Array2<f64>> {
-        memory::check("a dense generator", 8.0 * (self.states() as f64).powi(2))?;
-        let mut generator = Array2::zeros((self.states(), self.states()));
+        let mut generator = square_of_zeros("a dense generator", self.states())?;
         for (from, mut row) in generator.outer_iter_mut().enumerate() {
             row[from] -= self.exit_rates[from];
             self.for_each_rate(from, |to, rate| row[to] += rate)?;
@@ -105,7 +118,7 @@ impl ContinuousChain {
     }
 }
 
-impl fmt::Debug for ContinuousChain {
+impl<M: TransitionMatrix> fmt::Debug for ContinuousChain<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ContinuousChain")
             .field("states", &self.states())

@@ -1,15 +1,14 @@
 //! Checks rates, and sets the clock that turns them into a chain in steps.
 
-use std::sync::OnceLock;
+use std::sync::Arc;
 
-use ndarray::{Array2, CowArray, Ix2};
+use ndarray::{CowArray, Ix2};
 
 use super::chain::ContinuousChain;
 use crate::error::{Error, Place, Result};
-use crate::finite::chain::MarkovChain;
-use crate::finite::check;
-use crate::finite::matrix::TransitionMatrix;
-use crate::finite::storage::{Orientation, Sparse};
+use crate::finite::model::{
+    HEADROOM, MarkovChain, Orientation, Sparse, TransitionMatrix, check, square_of_zeros,
+};
 use crate::linalg::vector::pairwise_sum;
 use crate::linalg::wide::Wide;
 use crate::support::memory;
@@ -69,12 +68,7 @@ impl ContinuousChain {
         const RATES: &str = "the list of rates";
         let weights = chain.weights();
         Error::check_length(RATES, weights.states, rates.len())?;
-        let (mut lengths, mut entries) = (vec![1.0; weights.nodes()], 0.0);
-        for (hub, length) in lengths.iter_mut().enumerate().skip(weights.states) {
-            weights.for_each_target(hub, |_| *length += 1.0);
-        }
-        (0..weights.states)
-            .for_each(|from| weights.for_each_target(from, |to| entries += lengths[to]));
+        let entries = weights.entries_without_hubs();
         memory::check("the table of rates", 48.0 * entries)?;
 
         let mut listed = Sparse::with_capacity(weights.states, entries as usize);
@@ -157,10 +151,9 @@ impl ContinuousChain {
         let fastest = exit_rates.iter().copied().fold(0.0, f64::max);
         let clock = Wide::from(if fastest > 0.0 { fastest } else { 1.0 }) * SLACK.into();
 
-        // Rows may sum to as much as 1e31, which leaves room for rates that are further apart.
         let is_lost = |rate: f64, unit: Wide| Wide::from(rate) / unit < f64::MIN_POSITIVE.into();
-        let headroom = if is_lost(slowest, clock.magnitude()) { 100 } else { 0 };
-        let unit = clock.magnitude() / 2.0_f64.powi(headroom).into();
+        let headroom = if is_lost(slowest, clock.magnitude()) { HEADROOM } else { 1.0 };
+        let unit = clock.magnitude() / headroom.into();
         let all =
             || (0..states).flat_map(|from| moves(from).map(move |(to, rate)| (from, to, rate)));
         if let Some((from, to, value)) = all().find(|entry| is_lost(entry.2, unit)) {
@@ -177,12 +170,12 @@ impl ContinuousChain {
             moves(from).map(move |(to, rate)| (from, to, weight(rate))).chain([stay])
         });
         let ticks = if is_dense {
-            let mut array = Array2::zeros((states, states));
+            let mut array = square_of_zeros("a dense generator", states)?;
             weights.for_each(|(from, to, weight)| array[[from, to]] += weight);
             MarkovChain::from_row_weights(array)
         } else {
             MarkovChain::from_transition_weights(states, weights)
         }?;
-        Ok(Self { ticks, unit, clock, exit_rates, jumps: OnceLock::new() })
+        Ok(Self { ticks, unit, clock, exit_rates: exit_rates.into(), jumps: Arc::default() })
     }
 }

@@ -4,9 +4,8 @@
 
 mod chain;
 mod construct;
-mod passage;
+mod questions;
 mod simulate;
-mod transient;
 
 pub use common::*;
 pub use simulate::Stay;

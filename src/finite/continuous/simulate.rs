@@ -5,8 +5,9 @@ use rand_distr::Exp1;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::chain::ContinuousChain;
-use super::transient::check_time;
+use super::questions::check_time;
 use crate::error::{Error, Result};
+use crate::finite::model::TransitionMatrix;
 
 /// The longest path that is stored: 1.6 GB.
 const MOST_STAYS: usize = 1 << 26;
@@ -23,14 +24,14 @@ pub struct Stay {
     pub duration: f64,
 }
 
-impl ContinuousChain {
+impl<M: TransitionMatrix> ContinuousChain<M> {
     /// A random path from `start` at time 0 until `time`, at which its last stay is cut short. It
     /// takes one seed from `rng`, and constant time for a jump.
     ///
     /// # Errors
     ///
     /// [`Error::NoSuchState`], [`Error::InvalidValue`] for a time that is negative or not finite,
-    /// and [`Error::TooLarge`] for a path of over 2²⁶ stays.
+    /// and [`Error::TooLarge`] for a path of over 2²⁶ stays, or one that cannot fit in memory.
     pub fn simulate(
         &self,
         start: usize,
@@ -38,15 +39,18 @@ impl ContinuousChain {
         rng: &mut (impl Rng + ?Sized),
     ) -> Result<Vec<Stay>> {
         check_time(time)?;
-        let mut path = Vec::new();
+        let mut path: Vec<Stay> = Vec::new();
         for stay in self.walk(start, rng)?.take(MOST_STAYS) {
+            if path.len() == path.capacity() && path.try_reserve(1).is_err() {
+                break;
+            }
             if stay.arrival + stay.duration >= time {
                 path.push(Stay { duration: time - stay.arrival, ..stay });
                 return Ok(path);
             }
             path.push(stay);
         }
-        let (limit, reached) = (MOST_STAYS as f64, path[MOST_STAYS - 1].arrival);
+        let (limit, reached) = (path.len() as f64, path.last().map_or(0.0, |stay| stay.arrival));
         let what = "storing this path (`walk` stores nothing)";
         Err(Error::TooLarge { what, needed: limit * (time / reached), limit, unit: "stays" })
     }
@@ -61,7 +65,7 @@ impl ContinuousChain {
         &self,
         start: usize,
         rng: &mut R,
-    ) -> Result<impl Iterator<Item = Stay> + use<'_, R>> {
+    ) -> Result<impl Iterator<Item = Stay> + use<'_, M, R>> {
         let jumps = self.jump_chain();
         jumps.check_start(start)?;
         let (mut next, mut rng) =

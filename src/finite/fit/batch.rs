@@ -9,37 +9,37 @@ use crate::support::memory::{self, prefetch};
 pub(super) const MOST_CELLS: usize = 1 << 21;
 
 /// An entry of a path. One that is too large for a state breaks the path.
-pub(super) trait State: Copy + Sync {
+pub(super) trait PathEntry: Copy + Sync {
     fn index(self) -> usize;
 }
 
-impl State for u32 {
+impl PathEntry for u32 {
     fn index(self) -> usize {
         self as usize
     }
 }
 
-impl State for usize {
+impl PathEntry for usize {
     fn index(self) -> usize {
         self
     }
 }
 
 #[inline]
-fn steps(path: &[impl State], states: usize) -> impl Iterator<Item = (usize, usize)> {
+fn steps(path: &[impl PathEntry], states: usize) -> impl Iterator<Item = (usize, usize)> {
     let pairs = path.iter().zip(&path[1..]).map(|(from, to)| (from.index(), to.index()));
     pairs.filter(move |&(from, to)| from < states && to < states)
 }
 
 /// A count for every pair of states, in a byte so that the table stays in the cache.
-pub(super) struct Table {
+pub(super) struct ByteCounts {
     bytes: Vec<u8>,
     /// A cell for each time that its byte overflowed.
     carries: Vec<u32>,
 }
 
-impl Table {
-    pub fn of(path: &[impl State], states: usize) -> Self {
+impl ByteCounts {
+    pub fn of(path: &[impl PathEntry], states: usize) -> Self {
         let (mut bytes, mut carries) = (vec![0_u8; states * states], Vec::new());
         for cell in steps(path, states).map(|(from, to)| from * states + to) {
             bytes[cell] = bytes[cell].wrapping_add(1);
@@ -71,14 +71,14 @@ fn low_bits(states: usize) -> u32 {
 
 /// The steps of a path, by the bucket of the state left. Sorting by the whole state would write to
 /// more places at once than the cache holds.
-pub(super) struct Run {
+pub(super) struct SortedSteps {
     starts: Vec<u32>,
     /// Each step's target, above the low bits of the state left.
     steps: Vec<u32>,
 }
 
-impl Run {
-    pub fn of(path: &[impl State], states: usize) -> Self {
+impl SortedSteps {
+    pub fn of(path: &[impl PathEntry], states: usize) -> Self {
         let bits = low_bits(states);
         let keyed = || {
             let packed = move |from: usize, to: usize| (to << bits | from & !(!0 << bits)) as u32;
@@ -96,15 +96,15 @@ impl Run {
 
 /// Reads runs a row at a time, by sorting each bucket when its first row is asked for.
 #[derive(Default)]
-pub(super) struct Reader {
+pub(super) struct SortedRows {
     starts: Vec<u32>,
     targets: Vec<u32>,
 }
 
-impl Reader {
+impl SortedRows {
     /// Where the steps from a state lead, and the same followed by those of the next states.
     #[inline]
-    pub fn row(&mut self, runs: &[Run], states: usize, from: usize) -> (&[u32], &[u32]) {
+    pub fn row(&mut self, runs: &[SortedSteps], states: usize, from: usize) -> (&[u32], &[u32]) {
         let bits = low_bits(states);
         let mask = !(!0 << bits);
         if from & mask == 0 {

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
+use super::counter::StepCounter;
 use super::estimate::NeverLeft;
-use super::rows::Rows;
-use super::tally::Tally;
+use super::rows::CountRows;
 use crate::error::{Error, Place, Result};
-use crate::finite::check;
+use crate::finite::model::{check, square_of_zeros};
 use crate::finite::named::Numbered;
 use crate::support::memory;
 
@@ -32,7 +32,7 @@ const MOST_STEPS: f64 = (1_u64 << 53) as f64;
 /// ```
 #[derive(Clone)]
 pub struct TransitionCounts {
-    pub(super) rows: Arc<Rows>,
+    pub(super) rows: Arc<CountRows>,
     /// How many sequences begin in each state.
     pub(super) firsts: Arc<Vec<u64>>,
     pub(super) never_left: Option<NeverLeft>,
@@ -52,7 +52,7 @@ impl TransitionCounts {
         sequences: impl IntoIterator<Item: IntoIterator<Item: Borrow<usize>>>,
     ) -> Result<Self> {
         check::state_count(states)?;
-        Self::of(Tally::count(states, sequences, |state, sequence, position| {
+        Self::of(StepCounter::count(states, sequences, |state, sequence, position| {
             let place = || Place::Index("the sequences", vec![sequence, position]);
             check::state(*state.borrow(), states, place).map(|()| (*state.borrow(), states))
         })?)
@@ -66,7 +66,7 @@ impl TransitionCounts {
     /// As `from_sequences`.
     pub fn from_path(states: usize, path: &[usize]) -> Result<Self> {
         check::state_count(states)?;
-        let (rows, steps) = Tally::count_slice(states, path)?;
+        let (rows, steps) = StepCounter::count_slice(states, path)?;
         let check =
             |step: usize| check::state(path[step], states, || Place::Entry("the path", step));
         if steps == 0 || steps + 1 < path.len() {
@@ -104,10 +104,10 @@ impl TransitionCounts {
         let merged = list
             .chunk_by(|a, b| (a.0, a.1) == (b.0, b.1))
             .map(|same| (same[0].0, same[0].1, same.iter().map(|entry| entry.2 as f64).sum()));
-        Self::of((Rows::from_sorted(states, merged), vec![0; states]))
+        Self::of((CountRows::from_sorted(states, merged), vec![0; states]))
     }
 
-    pub(super) fn of((rows, firsts): (Rows, Vec<u64>)) -> Result<Self> {
+    pub(super) fn of((rows, firsts): (CountRows, Vec<u64>)) -> Result<Self> {
         check::state_count(firsts.len())?;
         Ok(Self { rows: Arc::new(rows), firsts: Arc::new(firsts), never_left: None })
     }
@@ -144,8 +144,7 @@ impl TransitionCounts {
     ///
     /// [`Error::TooLarge`] when n² numbers cannot fit in memory.
     pub fn to_array(&self) -> Result<Array2<f64>> {
-        memory::check("a dense table", 8.0 * (self.states() as f64).powi(2))?;
-        let mut array = Array2::zeros((self.states(), self.states()));
+        let mut array = square_of_zeros("a dense table", self.states())?;
         self.iter().for_each(|(from, to, count)| array[[from, to]] = count as f64);
         Ok(array)
     }

@@ -4,8 +4,7 @@ use super::beta::Beta;
 use super::counts::TransitionCounts;
 use super::interval::{self, Interval};
 use crate::error::{Error, Result};
-use crate::finite::MarkovChain;
-use crate::finite::storage::{Sparse, StoredMatrix};
+use crate::finite::model::{MarkovChain, Sparse, StoredMatrix};
 use crate::support::memory;
 
 /// Where a state leads if the data never shows it being left: the last of a sequence, say.
@@ -60,7 +59,7 @@ impl TransitionCounts {
         }))
     }
 
-    fn is_left(&self, state: usize) -> bool {
+    pub(super) fn is_left(&self, state: usize) -> bool {
         !self.rows.row(state).0.is_empty()
     }
 

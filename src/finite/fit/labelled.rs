@@ -5,11 +5,14 @@ use std::borrow::Borrow;
 use ndarray::Array2;
 use rand::Rng;
 
-use super::tally::Tally;
-use super::{Interval, NeverLeft, Posterior, PriorCounts, TransitionCounts};
+use super::counter::StepCounter;
+use super::counts::TransitionCounts;
+use super::estimate::NeverLeft;
+use super::interval::Interval;
+use super::posterior::{Posterior, PriorCounts};
 use crate::error::{Error, Result};
-use crate::finite::named::{ByLabel, ByPair, Label, Labels, Named, numbered};
-use crate::finite::{MarkovChain, TransitionMatrix};
+use crate::finite::model::{MarkovChain, TransitionMatrix};
+use crate::finite::named::{ByLabel, ByPair, Label, LabelIndex, Named, numbered};
 
 impl<L: Label> Named<L, TransitionCounts> {
     /// [Counts the steps](TransitionCounts::from_sequences) within each of `sequences`. The states
@@ -17,10 +20,11 @@ impl<L: Label> Named<L, TransitionCounts> {
     pub fn from_sequences(
         sequences: impl IntoIterator<Item: IntoIterator<Item = L>>,
     ) -> Result<Self> {
-        let mut labels = Labels::new();
-        let tally =
-            Tally::count(0, sequences, |label, _, _| Ok((labels.number(label)?, labels.len())));
-        Self::built(tally.and_then(TransitionCounts::of), labels)
+        let mut labels = LabelIndex::new();
+        let counter = StepCounter::count(0, sequences, |label, _, _| {
+            Ok((labels.number(label)?, labels.len()))
+        });
+        Self::built(counter.and_then(TransitionCounts::of), labels)
     }
 
     /// As [`from_sequences`](Self::from_sequences), with the `states` and their order given. Some
@@ -32,7 +36,7 @@ impl<L: Label> Named<L, TransitionCounts> {
     where
         L: Borrow<Q>,
     {
-        let labels = Labels::distinct(states)?;
+        let labels = LabelIndex::distinct(states)?;
         Self::built(count_among(&labels, sequences), labels)
     }
 
@@ -62,7 +66,7 @@ impl<L: Label> Named<L, TransitionCounts> {
 
     /// The [likeliest chain](TransitionCounts::maximum_likelihood).
     pub fn maximum_likelihood(&self) -> Result<Named<L>> {
-        self.derive(TransitionCounts::maximum_likelihood).map_err(|error| self.relabel(error))
+        self.derive(TransitionCounts::maximum_likelihood).map_err(|error| self.relabel(error, 0))
     }
 
     /// The [log likelihood](TransitionCounts::log_likelihood) of the likeliest chain.
@@ -76,18 +80,19 @@ impl<L: Label> Named<L, TransitionCounts> {
         L: Borrow<Q>,
     {
         let (from, to) = (self.index_of(from)?, self.index_of(to)?);
-        self.chain.interval(from, to, level).map_err(|error| self.relabel(error))
+        self.chain.interval(from, to, level).map_err(|error| self.relabel(error, from))
     }
 
     /// The [posterior](TransitionCounts::posterior) under a `prior`.
     pub fn posterior(&self, prior: PriorCounts) -> Result<Named<L, Posterior>> {
-        self.derive(|counts| counts.posterior(prior)).map_err(|error| self.relabel(error))
+        self.derive(|counts| counts.posterior(prior)).map_err(|error| self.relabel(error, 0))
     }
 
-    /// Counts call a state that is never left by its number.
-    fn relabel(&self, mut error: Error) -> Error {
+    /// Names the state that is never left, which is the first such from the state `first` on.
+    fn relabel(&self, mut error: Error, first: usize) -> Error {
         if let Error::NeverLeft { label, .. } = &mut error
-            && let Ok(state) = label.parse::<usize>()
+            && let Some(state) =
+                (first..self.chain.states()).find(|&state| !self.chain.is_left(state))
         {
             *label = format!("{:?}", self.labels()[state]);
         }
@@ -150,9 +155,9 @@ impl<L: Label, M: TransitionMatrix> Named<L, MarkovChain<M>> {
 }
 
 fn count_among<'a, L: Label + Borrow<Q>, Q: Label + ?Sized + 'a>(
-    labels: &Labels<L>,
+    labels: &LabelIndex<L>,
     sequences: impl IntoIterator<Item: IntoIterator<Item = &'a Q>>,
 ) -> Result<TransitionCounts> {
     let number = |label, _, _| Ok((labels.index_of::<Q>(label)?, labels.len()));
-    TransitionCounts::of(Tally::count(labels.len(), sequences, number)?)
+    TransitionCounts::of(StepCounter::count(labels.len(), sequences, number)?)
 }

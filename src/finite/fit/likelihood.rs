@@ -6,8 +6,7 @@ use hashbrown::HashMap;
 
 use super::counts::TransitionCounts;
 use crate::error::{Error, Result};
-use crate::finite::weights::Weights;
-use crate::finite::{MarkovChain, TransitionMatrix};
+use crate::finite::model::{MarkovChain, RowAccumulator, TransitionMatrix, Weights};
 use crate::linalg::vector::pairwise_sum;
 
 impl TransitionCounts {
@@ -41,20 +40,18 @@ impl TransitionCounts {
                 *from_hubs.entry((hub, to)).or_default() += weight / weights.totals[hub];
             });
         }
-        let (mut direct, mut row, mut terms) = (vec![0.0; states], Vec::new(), Vec::new());
+        let (mut row, mut terms) = (RowAccumulator::<f64>::new(weights.nodes()), Vec::new());
         for from in (0..states).filter(|&from| self.total(from) > 0.0) {
             row.clear();
-            weights.for_each(from, |to, weight| row.push((to, weight)));
-            let hubs: Vec<_> = row.extract_if(.., |entry| entry.0 >= states).collect();
-            row.iter().for_each(|&(to, weight)| direct[to] += weight);
+            weights.for_each(from, |to, weight| row.add(to, weight));
+            let hubs: Vec<_> = row.entries().filter(|entry| entry.0 >= states).collect();
             terms.extend(self.row(from).map(|(to, count)| {
                 let through = |&(hub, weight): &(usize, f64)| {
                     weight * from_hubs.get(&(hub, to)).unwrap_or(&0.0)
                 };
-                let weight = direct[to] + hubs.iter().map(through).sum::<f64>();
+                let weight = row.sums[to] + hubs.iter().map(through).sum::<f64>();
                 count * ln_share(weight, (weights.totals[from] - weight).max(0.0))
             }));
-            row.iter().for_each(|&(to, _)| direct[to] = 0.0);
         }
         pairwise_sum(&terms) + 0.0
     }

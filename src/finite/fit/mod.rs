@@ -4,6 +4,7 @@
 
 mod batch;
 mod beta;
+mod counter;
 mod counts;
 mod estimate;
 mod interval;
@@ -11,7 +12,6 @@ mod labelled;
 mod likelihood;
 mod posterior;
 mod rows;
-mod tally;
 
 pub use common::*;
 pub use interval::Interval;

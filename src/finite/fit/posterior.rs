@@ -8,9 +8,8 @@ use super::beta::Beta;
 use super::counts::TransitionCounts;
 use super::interval::{self, Interval};
 use crate::error::{Error, Place, Result};
-use crate::finite::MarkovChain;
+use crate::finite::model::{MarkovChain, Sparse};
 use crate::finite::named::Numbered;
-use crate::finite::storage::Sparse;
 use crate::support::memory;
 
 /// Minus the logarithm of a share that is lost in rounding, about 1e-16.
@@ -209,8 +208,8 @@ fn summarise(
     Error::check_whole("the number of draws", draws, enough, "over 1 + 2 / (1 − level)")?;
     let mut values = answer()?;
     let length = values.len();
-    memory::check("the answers of all the draws", 8.0 * draws as f64 * length.max(1) as f64)?;
-    let mut all = vec![0.0; length * draws];
+    let mut all =
+        memory::try_zeros("the answers of all the draws", draws.saturating_mul(length.max(1)))?;
     for draw in 0..draws {
         if draw > 0 {
             values = answer()?;
@@ -224,5 +223,5 @@ fn summarise(
             all[entry * draws + draw] = value;
         }
     }
-    Ok(all.chunks_mut(draws).map(|draws| Interval::of_draws(draws, tail)).collect())
+    Ok(all.chunks_mut(draws).take(length).map(|draws| Interval::of_draws(draws, tail)).collect())
 }

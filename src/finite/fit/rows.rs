@@ -4,9 +4,9 @@ use std::mem::take;
 
 use rayon::prelude::*;
 
-use super::batch::{BAND, MOST_CELLS, Reader, Run, State, Table};
+use super::batch::{BAND, ByteCounts, MOST_CELLS, PathEntry, SortedRows, SortedSteps};
 use crate::error::Result;
-use crate::finite::storage::Sparse;
+use crate::finite::model::Sparse;
 use crate::support::memory::{self, prefetch};
 
 /// How many steps ahead a count is asked for.
@@ -21,11 +21,11 @@ const MOST_THREADS: usize = 8;
 /// Rows of whole, positive counts, with no target twice in a row. They are stored, and rewritten,
 /// a band at a time.
 #[derive(Clone, Default)]
-pub(super) struct Rows {
+pub(super) struct CountRows {
     bands: Vec<Sparse>,
 }
 
-impl Rows {
+impl CountRows {
     /// Takes distinct `(from, to, count)` in the order of `from`.
     pub fn from_sorted(states: usize, entries: impl Iterator<Item = (usize, usize, f64)>) -> Self {
         let (mut rows, mut entries) = (Self::default(), entries.peekable());
@@ -56,7 +56,7 @@ impl Rows {
 
     /// Counts the steps of `path` that join two of the `states`, and returns how many do. The order
     /// within a row does not depend on the threads.
-    pub fn absorb(&mut self, path: &[impl State], states: usize) -> Result<usize> {
+    pub fn absorb(&mut self, path: &[impl PathEntry], states: usize) -> Result<usize> {
         self.grow(states);
         if path.len() < 2 {
             return Ok(0);
@@ -69,7 +69,7 @@ impl Rows {
         let part = |thread: usize| &path[thread * share..path.len().min((thread + 1) * share + 1)];
         let parts = (0..threads).map(part).collect();
         if states.saturating_pow(2) <= MOST_CELLS.min(path.len() / 4) {
-            let counts = Table::sum(on_threads(parts, |part| Table::of(part, states)));
+            let counts = ByteCounts::sum(on_threads(parts, |part| ByteCounts::of(part, states)));
             self.merge(states, threads, |from, fresh, ()| {
                 let row = (0..).zip(&counts[from * states..][..states]);
                 row.for_each(|(to, &count)| fresh.add(to, count));
@@ -77,15 +77,15 @@ impl Rows {
             Ok(counts.iter().sum::<u32>() as usize)
         } else {
             memory::check("counting", 16.0 * path.len() as f64 + 12.0 * self.entries() as f64)?;
-            let runs = on_threads(parts, |part| Run::of(part, states));
-            self.merge(states, threads, |from, fresh, reader: &mut Reader| {
+            let runs = on_threads(parts, |part| SortedSteps::of(part, states));
+            self.merge(states, threads, |from, fresh, reader: &mut SortedRows| {
                 let (row, onward) = reader.row(&runs, states, from);
                 for (step, &to) in row.iter().enumerate() {
                     prefetch(&fresh.counts, onward[(step + AHEAD).min(onward.len() - 1)] as usize);
                     fresh.add(to, 1);
                 }
             });
-            Ok(runs.iter().map(Run::steps).sum())
+            Ok(runs.iter().map(SortedSteps::steps).sum())
         }
     }
 

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Label, Labels, Named};
+use super::Named;
+use super::labels::{Label, LabelIndex};
 use crate::error::Result;
-use crate::finite::{MarkovChain, PageRank};
+use crate::finite::continuous::ContinuousChain;
+use crate::finite::model::MarkovChain;
+use crate::finite::pagerank::PageRank;
 use crate::support::memory;
 
 /// Numbers the labels as they first appear, and has `build` make a chain of that many states.
@@ -12,7 +15,7 @@ pub(crate) fn numbered<L: Label, V, C>(
     entries: impl IntoIterator<Item = (L, L, V)>,
     build: impl FnOnce(usize, Vec<(usize, usize, V)>) -> Result<C>,
 ) -> Result<Named<L, C>> {
-    let (mut labels, mut list) = (Labels::new(), Vec::new());
+    let (mut labels, mut list) = (LabelIndex::new(), Vec::new());
     for (from, to, value) in entries {
         if list.len() == list.capacity() {
             memory::check("the list of transitions", 64.0 * list.len() as f64)?;
@@ -24,7 +27,7 @@ pub(crate) fn numbered<L: Label, V, C>(
 
 impl<L: Label, C> Named<L, C> {
     /// Labels a new chain, or the reason why there is none.
-    pub(crate) fn built(chain: Result<C>, labels: Labels<L>) -> Result<Self> {
+    pub(crate) fn built(chain: Result<C>, labels: LabelIndex<L>) -> Result<Self> {
         let chain = chain.map_err(|error| labels.explain(error))?;
         Ok(Self { chain, labels: Arc::new(labels) })
     }
@@ -51,6 +54,18 @@ impl<L: Label> Named<L> {
         transitions: impl IntoIterator<Item = (L, L, f64)>,
     ) -> Result<Self> {
         numbered(transitions, MarkovChain::from_transition_weights)
+    }
+}
+
+impl<L: Label> Named<L, ContinuousChain> {
+    /// The sparse chain with the transitions `(from, to, rate)`. Its states are the labels, in the
+    /// order that they first appear.
+    ///
+    /// # Errors
+    ///
+    /// As [`ContinuousChain::from_rates`].
+    pub fn from_rates(rates: impl IntoIterator<Item = (L, L, f64)>) -> Result<Self> {
+        numbered(rates, ContinuousChain::from_rates)
     }
 }
 

@@ -7,8 +7,8 @@ use std::hash::{BuildHasher, Hash};
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::error::{ABRIDGED_LENGTH, Abridged, Error, Place, Result};
-use crate::finite::check;
+use crate::error::{ABRIDGED_LENGTH, Abridged, Error, Result};
+use crate::finite::model::check;
 
 /// What can label a state: anything that can be hashed, compared and printed with `{:?}`.
 pub trait Label: Hash + Eq + fmt::Debug {}
@@ -16,14 +16,14 @@ pub trait Label: Hash + Eq + fmt::Debug {}
 impl<L: Hash + Eq + fmt::Debug + ?Sized> Label for L {}
 
 /// Distinct labels in order, each stored once.
-pub(crate) struct Labels<L> {
+pub(crate) struct LabelIndex<L> {
     list: Vec<L>,
-    slots: HashTable<Slot>,
+    slots: HashTable<LabelSlot>,
     hasher: DefaultHashBuilder,
 }
 
 /// Keeping the hash lets the table grow without reading the labels again.
-struct Slot {
+struct LabelSlot {
     state: u32,
     hash: u32,
 }
@@ -34,7 +34,7 @@ fn widened(hash: u32) -> u64 {
     u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
-impl<L> Labels<L> {
+impl<L> LabelIndex<L> {
     pub fn new() -> Self {
         Self { list: Vec::new(), slots: HashTable::new(), hasher: DefaultHashBuilder::default() }
     }
@@ -48,7 +48,7 @@ impl<L> Labels<L> {
     }
 }
 
-impl<L: Label> Labels<L> {
+impl<L: Label> LabelIndex<L> {
     pub fn distinct(given: impl IntoIterator<Item = L>) -> Result<Self> {
         let mut labels = Self::new();
         for (second, label) in given.into_iter().enumerate() {
@@ -65,13 +65,13 @@ impl<L: Label> Labels<L> {
     #[inline]
     pub fn number(&mut self, label: L) -> Result<usize> {
         let (hash, list) = (self.hasher.hash_one(&label) as u32, &mut self.list);
-        let is_it = |slot: &Slot| list[slot.state as usize] == label;
+        let is_it = |slot: &LabelSlot| list[slot.state as usize] == label;
         match self.slots.entry(widened(hash), is_it, |slot| widened(slot.hash)) {
             Entry::Occupied(entry) => Ok(entry.get().state as usize),
             Entry::Vacant(entry) => {
                 let state = list.len();
                 check::state_count(state + 1)?;
-                entry.insert(Slot { state: state as u32, hash });
+                entry.insert(LabelSlot { state: state as u32, hash });
                 list.push(label);
                 Ok(state)
             }
@@ -83,7 +83,7 @@ impl<L: Label> Labels<L> {
     where
         L: Borrow<Q>,
     {
-        let is_it = |slot: &Slot| self.list[slot.state as usize].borrow() == label;
+        let is_it = |slot: &LabelSlot| self.list[slot.state as usize].borrow() == label;
         match self.slots.find(widened(self.hasher.hash_one(label) as u32), is_it) {
             Some(slot) => Ok(slot.state as usize),
             None => {
@@ -94,53 +94,25 @@ impl<L: Label> Labels<L> {
 
     /// Adds the labels of the states that an error names.
     pub fn explain(&self, error: Error) -> Error {
-        labelled(error, &|state| self.list.get(state).map(|label| format!("{label:?}")))
+        error.with_labels(&|state| self.list.get(state).map(|label| format!("{label:?}")))
     }
 }
 
-impl<L: fmt::Debug> Labels<L> {
+impl<L: fmt::Debug> LabelIndex<L> {
     /// One more than is shown, so that a message can tell that there are more.
     fn first_few(&self) -> Vec<String> {
         self.list.iter().take(ABRIDGED_LENGTH + 1).map(|label| format!("{label:?}")).collect()
     }
 }
 
-impl<L: PartialEq> PartialEq for Labels<L> {
+impl<L: PartialEq> PartialEq for LabelIndex<L> {
     fn eq(&self, other: &Self) -> bool {
         self.list == other.list
     }
 }
 
-impl<L: fmt::Debug> fmt::Debug for Labels<L> {
+impl<L: fmt::Debug> fmt::Debug for LabelIndex<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "[{}]", Abridged(&self.first_few()))
-    }
-}
-
-fn labelled(error: Error, label: &dyn Fn(usize) -> Option<String>) -> Error {
-    let mut states = states_in(&error);
-    states.dedup();
-    let labels: Vec<_> =
-        states.into_iter().filter_map(|state| Some((state, label(state)?))).collect();
-    if labels.is_empty() { error } else { Error::Labelled { source: Box::new(error), labels } }
-}
-
-/// The states that the message of an error names.
-fn states_in(error: &Error) -> Vec<usize> {
-    match error {
-        Error::InvalidState { state, .. } => vec![*state],
-        Error::NotLumpable { states, .. } => states.to_vec(),
-        Error::InvalidValue { place, .. } | Error::WrongSum { place, .. } => match *place {
-            Place::Cell(from, to) | Place::Transition(from, to) => vec![from, to],
-            Place::Entry(_, state) | Place::OutOf(state) => vec![state],
-            Place::Row(state) | Place::Column(state) => vec![state],
-            _ => Vec::new(),
-        },
-        Error::SeveralEquilibria { classes } => {
-            let shown = classes.iter().take(ABRIDGED_LENGTH);
-            shown.flat_map(|class| class.iter().take(ABRIDGED_LENGTH)).copied().collect()
-        }
-        Error::NotIrreducible { from, to, .. } => vec![*from, *to],
-        _ => Vec::new(),
     }
 }

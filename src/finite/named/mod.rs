@@ -2,11 +2,8 @@
 //!
 #![doc = include_str!("../../../docs/named.md")]
 
-#[macro_use]
-mod shared;
-
 mod build;
-mod continuous;
+
 mod labels;
 pub(crate) mod print;
 mod questions;
@@ -22,6 +19,11 @@ use std::sync::Arc;
 
 pub use common::*;
 use ndarray::Array2;
+
+use crate::error::{Error, Result};
+use crate::finite::continuous::ContinuousChain;
+use crate::finite::model::{MarkovChain, TransitionMatrix};
+
 pub use start::Start;
 pub use structure::NamedStructure;
 pub use table::ByPair;
@@ -29,11 +31,8 @@ pub use vector::{ByLabel, PerState, Ranked};
 
 pub(super) use self::build::numbered;
 pub use self::labels::Label;
-pub(super) use self::labels::Labels;
+pub(super) use self::labels::LabelIndex;
 pub(super) use self::print::cell;
-use super::chain::MarkovChain;
-use super::matrix::TransitionMatrix;
-use crate::error::{Error, Result};
 
 /// The part that the prelude exports.
 pub(crate) mod common {
@@ -53,12 +52,18 @@ impl<M: TransitionMatrix> Numbered for M {
     }
 }
 
+impl<M: TransitionMatrix> Numbered for ContinuousChain<M> {
+    fn state_count(&self) -> usize {
+        self.states()
+    }
+}
+
 /// A chain with a label for each state. Its questions take labels, and its answers are looked up
 /// and printed by them.
 ///
 /// Each method costs what the one of the same name on the chain inside does, and has its errors.
-/// One that names states by number comes wrapped in [`Error::Labelled`], and a label that no state
-/// has is [`Error::NoSuchLabel`].
+/// One that names states by number comes wrapped in [`Error::Labelled`], which
+/// [`Error::unlabelled`] sees through, and a label that no state has is [`Error::NoSuchLabel`].
 ///
 /// ```
 /// use ergodic::{ndarray::array, prelude::*};
@@ -72,7 +77,7 @@ impl<M: TransitionMatrix> Numbered for M {
 pub struct Named<L, C = MarkovChain> {
     pub(super) chain: C,
     /// Shared with the answers, so that they can outlive the chain.
-    pub(super) labels: Arc<Labels<L>>,
+    pub(super) labels: Arc<LabelIndex<L>>,
 }
 
 impl<L: Label, C: Numbered> Named<L, C> {
@@ -83,7 +88,7 @@ impl<L: Label, C: Numbered> Named<L, C> {
     /// [`Error::LengthMismatch`] and [`Error::RepeatedLabel`].
     pub fn new(chain: C, labels: impl IntoIterator<Item = L>) -> Result<Self> {
         let (states, mut given) = (chain.state_count(), labels.into_iter());
-        let labels = Labels::distinct(given.by_ref().take(states))?;
+        let labels = LabelIndex::distinct(given.by_ref().take(states))?;
         // The labels may be endless, so a surplus is counted only so far.
         let found = labels.len() + given.take(1 << 20).count();
         Error::check_length("the list of labels", states, found)?;
@@ -110,6 +115,11 @@ impl<L, C> Named<L, C> {
     /// The value of a function at each state, in order, as the chain's own methods take them.
     pub fn values_of(&self, function: impl FnMut(&L) -> f64) -> Vec<f64> {
         self.labels().iter().map(function).collect()
+    }
+
+    /// The same labels on another `chain`.
+    fn on<D>(&self, chain: D) -> Named<L, D> {
+        Named { chain, labels: Arc::clone(&self.labels) }
     }
 
     pub(super) fn with(self, change: impl FnOnce(C) -> C) -> Self {
@@ -189,7 +199,7 @@ impl<L: Label, C> Named<L, C> {
     ) -> Result<Named<L, D>> {
         let chain = self.ask(make)?;
         Error::check_length("the new chain's states", self.labels.len(), chain.state_count())?;
-        Ok(Named { chain, labels: Arc::clone(&self.labels) })
+        Ok(self.on(chain))
     }
 
     /// Makes a chain on groups of states, each labelled by the `group` of its members. `make` gets
@@ -203,7 +213,7 @@ impl<L: Label, C> Named<L, C> {
         mut group: impl FnMut(&L) -> G,
         make: impl FnOnce(&C, &[usize]) -> Result<D>,
     ) -> Result<Named<G, D>> {
-        let mut labels = Labels::new();
+        let mut labels = LabelIndex::new();
         let groups = self.labels().iter().map(|label| labels.number(group(label)));
         let groups = groups.collect::<Result<Vec<usize>>>()?;
         let chain = self.ask(|chain| make(chain, &groups))?;
@@ -214,7 +224,7 @@ impl<L: Label, C> Named<L, C> {
 
 impl<L, C: Clone> Clone for Named<L, C> {
     fn clone(&self) -> Self {
-        Self { chain: self.chain.clone(), labels: Arc::clone(&self.labels) }
+        self.on(self.chain.clone())
     }
 }
 

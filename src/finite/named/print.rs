@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-pub(super) use crate::support::table::columns;
 use crate::support::table::width;
+
+pub(super) use crate::support::table::columns;
 
 const GAP: &str = "…";
 

@@ -1,67 +1,107 @@
-//! The common questions of a chain in discrete time, by label. [`Named`] says once what errors they have.
+//! The questions of a chain, by label. [`Named`] says once what errors they have.
 
 use std::borrow::Borrow;
 
 use ndarray::Array2;
 use rand::Rng;
 
-use super::{ByLabel, ByPair, Label, Named, NamedStructure, Start};
+use super::Named;
+use super::labels::Label;
+use super::start::Start;
+use super::structure::NamedStructure;
+use super::table::ByPair;
+use super::vector::ByLabel;
 use crate::error::Result;
-use crate::finite::{Dangling, MarkovChain, PageRank, Probabilities, TransitionMatrix};
+use crate::finite::analysis::for_each_question;
+use crate::finite::continuous::{ContinuousChain, Stay};
+use crate::finite::model::{
+    Guaranteed, MarkovChain, Probabilities, Solution, Solver, TransitionMatrix, Using,
+};
+use crate::finite::pagerank::{Dangling, PageRank};
+use crate::finite::simulate::stored_path;
 use crate::support::memory;
+
+/// Writes the methods for the lines of the table that a kind of chain has.
+macro_rules! by_labels {
+    ($chain:ident, $(
+        #[$doc:meta]
+        $time:ident $name:ident $(<$q:ident>)? ($($arguments:tt)*) -> $labelling:ident $answer:ty;
+    )*) => {
+        $(by_labels! { @line $chain $time $labelling #[$doc] $name [$($q)?] ($($arguments)*) $answer })*
+    };
+    (@line MarkovChain time $($line:tt)*) => {};
+    (@line ContinuousChain steps $($line:tt)*) => {};
+    (@line $chain:ident $time:ident by_hand $($line:tt)*) => {};
+    (@line $chain:ident $time:ident $labelling:ident #[$doc:meta] $name:ident [$($q:ident)?]
+        ($($argument:ident: $kind:tt),*) $answer:ty
+    ) => {
+        #[$doc]
+        #[doc = concat!("See [`", stringify!($chain), "::", stringify!($name), "`].")]
+        pub fn $name$(<'a, $q: Label + ?Sized + 'a>)?(
+            &self,
+            $($argument: by_labels!(@type $kind)),*
+        ) -> Result<by_labels!(@answer $labelling $answer)>
+        $(where L: Borrow<$q>)?
+        {
+            self.$labelling(|chain| chain.$name($(by_labels!(@numbers self $argument $kind)),*))
+        }
+    };
+    (@type State) => { &'a Q };
+    (@type Set) => { impl IntoIterator<Item = &'a Q> };
+    (@type Start) => { &(impl Start<L> + ?Sized) };
+    (@type Values) => { impl FnMut(&L) -> f64 };
+    (@type Options) => { &Solver<'_> };
+    (@type $plain:ty) => { $plain };
+    (@numbers $named:ident $label:ident State) => { $named.index_of($label)? };
+    (@numbers $named:ident $labels:ident Set) => { &$named.indices_of($labels)? };
+    (@numbers $named:ident $start:ident Start) => { &$start.over($named)? };
+    (@numbers $named:ident $function:ident Values) => { &$named.values_of($function) };
+    (@numbers $named:ident $plain:ident $kind:tt) => { $plain };
+    (@answer ask $answer:ty) => { $answer };
+    (@answer by_label $answer:ty) => { ByLabel<L, $answer> };
+    (@answer by_pair $answer:ty) => { ByPair<L, $answer> };
+    (@answer derive $answer:ty) => { Named<L, $answer> };
+}
+
+/// What reads the same in discrete and in continuous time.
+macro_rules! shared_questions {
+    ($chain:ident) => {
+        /// The same chain, borrowed, with every question answered under the options of `solver`, as by
+        /// [`MarkovChain::using`]. That includes those put through [`ask`](Self::ask) and its kin.
+        pub fn using<'a>(&'a self, solver: &'a Solver<'a>) -> Named<L, $chain<Using<'a, M>>> {
+            self.on(self.chain.using(solver))
+        }
+
+        /// The [classes and periods](MarkovChain::structure).
+        pub fn structure(&self) -> NamedStructure<L> {
+            NamedStructure::new(self, self.chain.structure())
+        }
+
+        for_each_question!(by_labels, $chain);
+
+        /// The [stationary distribution of each closed class](MarkovChain::stationary_distributions).
+        pub fn stationary_distributions(&self) -> Result<Vec<ByLabel<L, Probabilities>>> {
+            let all = self.ask($chain::stationary_distributions)?;
+            all.into_iter().map(|one| ByLabel::new(&self.labels, one)).collect()
+        }
+
+        /// From each state, the [chance of ending](MarkovChain::absorption_probabilities) in each closed
+        /// class. A class's column has the label of its first state.
+        pub fn absorption_probabilities(&self) -> Result<ByPair<L>>
+        where
+            L: Clone,
+        {
+            self.structure().by_closed_class(self.ask($chain::absorption_probabilities)?)
+        }
+    };
+}
 
 impl<L: Label, M: TransitionMatrix> Named<L, MarkovChain<M>> {
     shared_questions!(MarkovChain);
 
-    /// The [probability](MarkovChain::probability) of moving from one state to another.
-    pub fn probability<Q: Label + ?Sized>(&self, from: &Q, to: &Q) -> Result<f64>
-    where
-        L: Borrow<Q>,
-    {
-        self.chain.probability(self.index_of(from)?, self.index_of(to)?)
-    }
-
     /// The [full matrix](MarkovChain::to_array).
     pub fn to_table(&self) -> Result<ByPair<L, Array2<f64>>> {
         self.by_pair(MarkovChain::to_array)
-    }
-
-    /// The [distribution](MarkovChain::evolve) `steps` steps after `start`.
-    pub fn evolve(
-        &self,
-        start: &(impl Start<L> + ?Sized),
-        steps: u64,
-    ) -> Result<ByLabel<L, Probabilities>> {
-        self.by_label(|chain| chain.evolve(&start.over(self)?, steps))
-    }
-
-    /// The [mean steps](MarkovChain::hitting_time_matrix) from each state to each other.
-    pub fn hitting_time_matrix(&self) -> Result<ByPair<L>> {
-        self.by_pair(MarkovChain::hitting_time_matrix)
-    }
-
-    /// The [mean steps](MarkovChain::return_times) from each state back to itself.
-    pub fn return_times(&self) -> Result<ByLabel<L>> {
-        self.by_label(MarkovChain::return_times)
-    }
-
-    /// The [mean visits](MarkovChain::expected_visits) to each state, from `start`.
-    pub fn expected_visits(&self, start: &(impl Start<L> + ?Sized)) -> Result<ByLabel<L>> {
-        self.by_label(|chain| chain.expected_visits(&start.over(self)?))
-    }
-
-    /// From each state, the [long-run mean](MarkovChain::average_rewards) of `reward` a step.
-    pub fn average_rewards(&self, reward: impl FnMut(&L) -> f64) -> Result<ByLabel<L>> {
-        self.by_label(|chain| chain.average_rewards(&self.values_of(reward)))
-    }
-
-    /// From each state, the [mean discounted sum](MarkovChain::discounted_rewards) of `reward`.
-    pub fn discounted_rewards(
-        &self,
-        reward: impl FnMut(&L) -> f64,
-        discount: f64,
-    ) -> Result<ByLabel<L>> {
-        self.by_label(|chain| chain.discounted_rewards(&self.values_of(reward), discount))
     }
 
     /// The chain [as seen only](MarkovChain::censored) while it is in `states`.
@@ -87,8 +127,7 @@ impl<L: Label, M: TransitionMatrix> Named<L, MarkovChain<M>> {
     where
         L: Borrow<Q>,
     {
-        memory::check("the path", 8.0 * steps as f64)?;
-        Ok(memory::collected(self.walk(start, rng)?.take(steps + 1)))
+        stored_path(self.walk(start, rng)?, steps)
     }
 
     /// The same path as [`simulate`](Self::simulate), endless and not stored.
@@ -105,7 +144,50 @@ impl<L: Label, M: TransitionMatrix> Named<L, MarkovChain<M>> {
     }
 }
 
+impl<L: Label, M: TransitionMatrix> Named<L, ContinuousChain<M>> {
+    shared_questions!(ContinuousChain);
+
+    /// The [full generator](ContinuousChain::to_generator).
+    pub fn to_table(&self) -> Result<ByPair<L, Array2<f64>>> {
+        self.by_pair(ContinuousChain::to_generator)
+    }
+
+    /// A [random path](ContinuousChain::simulate) until `time`, with the label of each stay.
+    pub fn simulate<Q: Label + ?Sized>(
+        &self,
+        start: &Q,
+        time: f64,
+        rng: &mut (impl Rng + ?Sized),
+    ) -> Result<Vec<(&L, Stay)>>
+    where
+        L: Borrow<Q>,
+    {
+        let path = self.chain.simulate(self.index_of(start)?, time, rng)?;
+        let mut labelled = memory::try_reserved("the path", path.len())?;
+        labelled.extend(path.into_iter().map(|stay| (&self.labels()[stay.state], stay)));
+        Ok(labelled)
+    }
+
+    /// The same path as [`simulate`](Self::simulate), [not stored](ContinuousChain::walk).
+    pub fn walk<'a, Q: Label + ?Sized, R: Rng + ?Sized>(
+        &'a self,
+        start: &Q,
+        rng: &mut R,
+    ) -> Result<impl Iterator<Item = (&'a L, Stay)> + use<'a, L, M, Q, R>>
+    where
+        L: Borrow<Q>,
+    {
+        let stays = self.chain.walk(self.index_of(start)?, rng)?;
+        Ok(stays.map(|stay| (&self.labels()[stay.state], stay)))
+    }
+}
+
 impl<L: Label> Named<L, PageRank> {
+    /// The same graph, borrowed, [with the options](PageRank::using) of `solver`.
+    pub fn using<'a>(&'a self, solver: &'a Solver<'a>) -> Named<L, Using<'a, PageRank>> {
+        self.on(self.chain.using(solver))
+    }
+
     /// The [probability](PageRank::damping) of following a link.
     #[must_use]
     pub fn damping(self, damping: f64) -> Self {
@@ -127,5 +209,12 @@ impl<L: Label> Named<L, PageRank> {
     /// The [ranks](PageRank::stationary).
     pub fn stationary(&self) -> Result<ByLabel<L, Probabilities>> {
         self.by_label(PageRank::stationary)
+    }
+}
+
+impl<L: Label> Named<L, Using<'_, PageRank>> {
+    /// The [ranks](PageRank::stationary).
+    pub fn stationary(&self) -> Result<ByLabel<L, Probabilities>> {
+        self.by_label(Using::stationary)
     }
 }

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use super::{Label, Labels, Named};
+use super::Named;
+use super::labels::{Label, LabelIndex};
 use crate::error::{Error, Place, Result};
-use crate::finite::storage::{Kind, Sparse, StoredMatrix};
-use crate::finite::{ContinuousChain, MarkovChain, check};
+use crate::finite::continuous::ContinuousChain;
+use crate::finite::model::{EntryKind, MarkovChain, Sparse, StoredMatrix, check};
 use crate::linalg::vector::pairwise_sum;
 use crate::support::memory;
 
@@ -58,7 +59,7 @@ where
     /// [`Error::Labelled`] around [`Error::InvalidValue`] or [`Error::WrongSum`].
     pub fn explore(self) -> Result<Named<L>> {
         let advice = "list the chance of staying put too, or use `explore_weights`";
-        self.reach(check::is_one, advice, |rows| chain(rows, Kind::Probabilities))
+        self.reach(check::is_one, advice, |rows| chain(rows, EntryKind::Probabilities))
     }
 
     /// As [`explore`](Self::explore), with the values out of each state divided by their sum.
@@ -68,7 +69,7 @@ where
     /// As `explore`, but a sum is wrong only when it is zero.
     pub fn explore_weights(self) -> Result<Named<L>> {
         let advice = "give a state that is never left a positive weight to itself";
-        self.reach(|sum| sum > 0.0, advice, |rows| chain(rows, Kind::Weights))
+        self.reach(|sum| sum > 0.0, advice, |rows| chain(rows, EntryKind::Weights))
     }
 
     /// The chain in continuous time in which the values are rates. A state may list none.
@@ -94,14 +95,14 @@ where
         advice: &'static str,
         build: fn(Sparse) -> Result<C>,
     ) -> Result<Named<L, C>> {
-        let mut labels = Labels::new();
+        let mut labels = LabelIndex::new();
         let rows = self.rows(&mut labels, allowed, advice);
         Named::built(rows.and_then(build), labels)
     }
 
     fn rows(
         mut self,
-        labels: &mut Labels<L>,
+        labels: &mut LabelIndex<L>,
         allowed: fn(f64) -> bool,
         advice: &'static str,
     ) -> Result<Sparse> {
@@ -138,7 +139,7 @@ where
     }
 }
 
-fn chain(rows: Sparse, kind: Kind) -> Result<MarkovChain> {
+fn chain(rows: Sparse, kind: EntryKind) -> Result<MarkovChain> {
     MarkovChain::new(StoredMatrix::from_sparse(rows, kind)?)
 }
 

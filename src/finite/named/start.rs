@@ -3,9 +3,11 @@
 use std::borrow::Borrow;
 use std::sync::Arc;
 
-use super::{ByLabel, Label, Named};
+use super::Named;
+use super::labels::Label;
+use super::vector::ByLabel;
 use crate::error::{Place, Result};
-use crate::finite::{PointMass, Probabilities, StateDistribution, check};
+use crate::finite::model::{PointMass, Probabilities, StateDistribution, check};
 
 /// Where a named chain starts: at one label, or in a distribution over labels.
 ///

@@ -4,15 +4,18 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{ByPair, Label, Labels, Named, print};
+use super::labels::{Label, LabelIndex};
+use super::table::ByPair;
+use super::{Named, print};
 use crate::error::Result;
-use crate::finite::{Guaranteed, Structure};
+use crate::finite::graph::Structure;
+use crate::finite::model::Guaranteed;
 
 /// A [`Structure`] that lists and prints labels. It answers that type's other questions too.
 #[derive(Clone, Debug)]
 pub struct NamedStructure<L> {
     structure: Structure,
-    labels: Arc<Labels<L>>,
+    labels: Arc<LabelIndex<L>>,
 }
 
 impl<L> NamedStructure<L> {
@@ -48,7 +51,7 @@ impl<L> NamedStructure<L> {
         L: Label + Clone,
     {
         let firsts = self.closed_classes().into_iter().map(|class| class[0].clone());
-        ByPair::new(&self.labels, &Arc::new(Labels::distinct(firsts)?), table)
+        ByPair::new(&self.labels, &Arc::new(LabelIndex::distinct(firsts)?), table)
     }
 }
 

@@ -7,9 +7,11 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::{ByLabel, Label, Labels, print};
+use super::labels::{Label, LabelIndex};
+use super::print;
+use super::vector::ByLabel;
 use crate::error::{Error, Result};
-use crate::finite::Guaranteed;
+use crate::finite::model::Guaranteed;
 
 /// The most columns that are printed in full.
 const MOST_COLUMNS: usize = 10;
@@ -19,8 +21,8 @@ const MOST_COLUMNS: usize = 10;
 /// A precision applies to each value when it is printed. Beyond 30 rows or 10 columns the middle
 /// is left out, except by `{:#}`.
 pub struct ByPair<L, T = Guaranteed<Array2<f64>>> {
-    rows: Arc<Labels<L>>,
-    columns: Arc<Labels<L>>,
+    rows: Arc<LabelIndex<L>>,
+    columns: Arc<LabelIndex<L>>,
     values: T,
 }
 
@@ -31,7 +33,11 @@ impl Borrow<Array2<f64>> for Guaranteed<Array2<f64>> {
 }
 
 impl<L: Label, T: Borrow<Array2<f64>>> ByPair<L, T> {
-    pub(super) fn new(rows: &Arc<Labels<L>>, columns: &Arc<Labels<L>>, values: T) -> Result<Self> {
+    pub(super) fn new(
+        rows: &Arc<LabelIndex<L>>,
+        columns: &Arc<LabelIndex<L>>,
+        values: T,
+    ) -> Result<Self> {
         Error::check_length("a column of the answer", rows.len(), values.borrow().nrows())?;
         Error::check_length("a row of the answer", columns.len(), values.borrow().ncols())?;
         Ok(Self { rows: Arc::clone(rows), columns: Arc::clone(columns), values })

@@ -7,9 +7,10 @@ use std::ops::{Deref, Index};
 use std::slice::Iter;
 use std::sync::Arc;
 
-use super::{Label, Labels, print};
+use super::labels::{Label, LabelIndex};
+use super::print;
 use crate::error::{Error, Result};
-use crate::finite::{Guaranteed, Probabilities};
+use crate::finite::model::{Guaranteed, Probabilities};
 
 /// An answer with an entry for each state.
 pub trait PerState {
@@ -49,12 +50,12 @@ impl<V> PerState for Guaranteed<Vec<V>> {
 /// It prints a line for each state. A precision applies to each value, and beyond 30 lines the
 /// middle is left out, except by `{:#}`.
 pub struct ByLabel<L, T = Guaranteed<Vec<f64>>> {
-    pub(super) labels: Arc<Labels<L>>,
+    pub(super) labels: Arc<LabelIndex<L>>,
     values: T,
 }
 
 impl<L, T: PerState> ByLabel<L, T> {
-    pub(super) fn new(labels: &Arc<Labels<L>>, values: T) -> Result<Self> {
+    pub(super) fn new(labels: &Arc<LabelIndex<L>>, values: T) -> Result<Self> {
         Error::check_length("the answer", labels.len(), values.entries().len())?;
         Ok(Self { labels: Arc::clone(labels), values })
     }

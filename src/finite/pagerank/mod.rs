@@ -1,42 +1,30 @@
 //! PageRank: the equilibrium of a surfer who follows links and sometimes jumps.
 
-mod graph;
+mod links;
 mod surfer;
+
+pub use self::surfer::Dangling;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use self::graph::Graph;
+use self::links::LinkGraph;
 use self::surfer::Surfer;
-use super::chain::MarkovChain;
-use super::distribution::StateDistribution;
-use super::matrix::TransitionMatrix;
-use super::probabilities::{Guarantee, Probabilities};
-use super::solver::{Method, Solution, Solver, Watch};
-use super::stationary;
-use super::storage::{Sparse, StoredMatrix};
 use crate::error::{Error, Place, Result};
+#[cfg(doc)]
+use crate::finite::MarkovChain;
+use crate::finite::model::{
+    Guarantee, Method, Probabilities, Solution, Solver, Sparse, StateDistribution, StoredMatrix,
+    TransitionMatrix, Using, Weights,
+};
+use crate::finite::solve::{
+    Accuracy, Route, SolveJob, SolveWatch, Work, only_equilibrium, plan, refine,
+};
 use crate::support::memory;
 
-const TOLERANCE: f64 = 1e-10;
-
-/// Up to this many nodes, elimination is as quick as iteration, and exact.
-const MOST_NODES_TO_ELIMINATE: usize = 40;
-
-/// Where the surfer goes from a node with no links, when not teleporting.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Dangling {
-    /// Wherever the teleport leads.
-    #[default]
-    Teleport,
-    /// To any node with equal chance.
-    Uniform,
-    /// Nowhere, as if the node linked to itself.
-    Stay,
-}
+const ACCURACY: Accuracy = Accuracy { tolerance: 1e-10, ..Accuracy::USUAL };
 
 /// A link graph and a random surfer on it, who follows a link with probability `damping` and
 /// otherwise teleports. The ranks are the surfer's equilibrium.
@@ -55,7 +43,7 @@ pub enum Dangling {
 /// ```
 #[derive(Clone)]
 pub struct PageRank {
-    graph: Arc<Graph>,
+    graph: Arc<LinkGraph>,
     damping: f64,
     teleport: Option<Probabilities>,
     dangling: Dangling,
@@ -75,7 +63,7 @@ impl PageRank {
         nodes: usize,
         edges: impl IntoIterator<Item = (usize, usize)>,
     ) -> Result<Self> {
-        Graph::new(nodes, edges.into_iter().map(|(from, to)| (from, to, ()))).map(Self::of)
+        LinkGraph::new(nodes, edges.into_iter().map(|(from, to)| (from, to, ()))).map(Self::of)
     }
 
     /// The graph with the edges `(from, to, weight)`. The surfer picks among a node's links in
@@ -89,10 +77,10 @@ impl PageRank {
         nodes: usize,
         edges: impl IntoIterator<Item = (usize, usize, f64)>,
     ) -> Result<Self> {
-        Graph::new(nodes, edges.into_iter()).map(Self::of)
+        LinkGraph::new(nodes, edges.into_iter()).map(Self::of)
     }
 
-    fn of(graph: Graph) -> Self {
+    fn of(graph: LinkGraph) -> Self {
         let (graph, dangling, rows) = (Arc::new(graph), Dangling::default(), OnceLock::new());
         Self { graph, damping: 0.85, teleport: None, dangling, rows }
     }
@@ -124,7 +112,7 @@ impl PageRank {
     /// [`Error::InvalidValue`] for a damping outside [0, 1], [`Error::LengthMismatch`] for a
     /// teleport of another length, and for a general chain those of [`MarkovChain::stationary`].
     pub fn stationary(&self) -> Result<Probabilities> {
-        self.stationary_with(&Solver::new()).map(|solution| solution.probabilities)
+        self.using(&Solver::new()).stationary()
     }
 
     /// As [`stationary`](Self::stationary), with options such as a warm start.
@@ -135,13 +123,17 @@ impl PageRank {
     pub fn stationary_with(&self, solver: &Solver<'_>) -> Result<Solution> {
         self.check_settings()?;
         let (places, damping, dangling) = (&self.graph.places, self.damping, self.dangling);
-        let watch = &Watch::new(solver, places.len(), TOLERANCE)?;
-        let prefers_elimination =
-            solver.method.map_or(places.len() <= MOST_NODES_TO_ELIMINATE, |method| {
-                method == Method::Elimination
-            });
-        if prefers_elimination || solver.entrywise || !surfer::can_prove(watch.tolerance, damping) {
-            return stationary::solution(MarkovChain::new(self)?.weights(), watch);
+        let (options, accuracy) = (self.using(solver), ACCURACY.unless_set(solver));
+        let watch = &SolveWatch::of(&options, "finding the ranks", Work::Stationary)?;
+        let can_damping_prove = surfer::can_prove(accuracy.tolerance, damping);
+        if plan(SolveJob::PageRank { nodes: places.len(), can_damping_prove }, solver)[0]
+            != Some(Route::Surfer)
+        {
+            watch.allow(
+                "the surfer's rows",
+                28.0 * (self.graph.links() + 3 * places.len()) as f64,
+            )?;
+            return only_equilibrium(Weights::of(self.rows()?), accuracy, watch);
         }
 
         watch.allow("the iteration", 8.0 * surfer::VECTORS * places.len() as f64)?;
@@ -151,20 +143,26 @@ impl PageRank {
             placed
         };
         let uniform = || memory::collected(places.iter().map(|_| 1.0 / places.len() as f64));
-        let (mut ranks, mut bound) =
-            (solver.guess.or(self.teleport.as_ref()).map_or_else(uniform, placed), 2.0);
-        let (teleport, sent) =
-            (self.teleport.as_ref().map(placed), memory::filled(0.0, places.len()));
-        let outcome = Surfer { graph: &self.graph, damping, teleport, dangling, watch, sent }
-            .settle(&mut ranks, &mut bound);
+        let mut surfer = Surfer {
+            graph: &self.graph,
+            damping,
+            teleport: self.teleport.as_ref().map(placed),
+            dangling,
+            watch,
+            sent: memory::filled(0.0, places.len()),
+            tolerance: accuracy.tolerance,
+            ranks: solver.guess.or(self.teleport.as_ref()).map_or_else(uniform, placed),
+            bound: 2.0,
+            accelerates: true,
+        };
+        let outcome = refine(&mut surfer);
 
-        let ranks = memory::collected(places.iter().map(|&place| ranks[place as usize]));
-        let probabilities = Probabilities::trusted(ranks).with_guarantee(Guarantee::L1(bound));
+        let ranks = memory::collected(places.iter().map(|&place| surfer.ranks[place as usize]));
+        let probabilities =
+            Probabilities::trusted(ranks).with_guarantee(Guarantee::L1(surfer.bound));
         match outcome {
-            Err(Error::Unsolved { reason, .. }) => {
-                Err(Error::Unsolved { reason, bound, best: Some(Box::new(probabilities)) })
-            }
-            other => other.map(|()| Solution {
+            Err(Error::Unsolved { reason, .. }) => Err(watch.unsolved_with(reason, probabilities)),
+            other => other.map(|_| Solution {
                 probabilities,
                 method: Method::Iteration,
                 steps: watch.steps(),
@@ -172,20 +170,29 @@ impl PageRank {
         }
     }
 
+    /// The same graph, borrowed, with the options of `solver` on `stationary` and `personalised`. For any
+    /// other question, make a [`MarkovChain`] of it, which keeps them.
+    ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// let web = PageRank::from_edges(100, (0..100).map(|page| (page, page / 2)))?;
+    /// let ranks = web.using(&Solver::new().tolerance(1e-4)).stationary()?;
+    /// assert!(matches!(ranks.guarantee(), Guarantee::L1(bound) if bound <= 1e-4));
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
+    pub fn using<'a>(&'a self, solver: &'a Solver<'a>) -> Using<'a, Self> {
+        Using { matrix: self, solver }
+    }
+
     /// The ranks for each of many teleports, on the one prepared graph and on threads.
     ///
     /// # Errors
     ///
     /// As [`stationary`](Self::stationary).
+    #[doc(alias = "personalized")]
     pub fn personalised(&self, teleports: &[Probabilities]) -> Result<Vec<Probabilities>> {
-        let rank =
-            |teleport: &Probabilities| self.clone().teleport_to(teleport.clone()).stationary();
-        // A large graph keeps every thread busy alone, and has the cache to itself.
-        if self.graph.blocks.len() >= 4 * rayon::current_num_threads() {
-            teleports.iter().map(rank).collect()
-        } else {
-            teleports.par_iter().map(rank).collect()
-        }
+        self.using(&Solver::new()).personalised(teleports)
     }
 
     fn check_settings(&self) -> Result<()> {
@@ -228,6 +235,34 @@ impl PageRank {
         });
         let sparse = Sparse::from_entries(nodes + self.hubs(), links.chain(stranded).chain(jumps))?;
         Ok(self.rows.get_or_init(|| Arc::new(StoredMatrix::with_hubs(sparse, self.hubs()))))
+    }
+}
+
+impl Using<'_, PageRank> {
+    /// As [`PageRank::stationary`], under the options.
+    ///
+    /// # Errors
+    ///
+    /// As [`PageRank::stationary_with`].
+    pub fn stationary(&self) -> Result<Probabilities> {
+        self.matrix.stationary_with(self.solver).map(|solution| solution.probabilities)
+    }
+
+    /// As [`PageRank::personalised`], under the options. Each teleport has the limits to itself.
+    ///
+    /// # Errors
+    ///
+    /// As [`PageRank::stationary_with`].
+    pub fn personalised(&self, teleports: &[Probabilities]) -> Result<Vec<Probabilities>> {
+        let rank = |teleport: &Probabilities| {
+            self.matrix.clone().teleport_to(teleport.clone()).using(self.solver).stationary()
+        };
+        // A large graph keeps every thread busy alone, and has the cache to itself.
+        if self.matrix.graph.blocks.len() >= 4 * rayon::current_num_threads() {
+            teleports.iter().map(rank).collect()
+        } else {
+            teleports.par_iter().map(rank).collect()
+        }
     }
 }
 

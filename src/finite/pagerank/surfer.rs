@@ -5,11 +5,10 @@
 
 use rayon::prelude::*;
 
-use super::Dangling;
-use super::graph::{BLOCK, Graph};
-use crate::error::{Error, Result};
-use crate::finite::solver::Watch;
-use crate::linalg::krylov::{self, Relaxation, l1_norm};
+use super::links::{BLOCK, LinkGraph};
+use crate::error::Result;
+use crate::finite::solve::{Proof, SolveWatch, Standing, correction};
+use crate::linalg::krylov::l1_norm;
 use crate::linalg::vector::{normalise, pairwise_sum, update};
 use crate::support::memory;
 
@@ -25,55 +24,88 @@ pub(super) fn can_prove(tolerance: f64, damping: f64) -> bool {
     8.0 * ROUNDING <= tolerance * (1.0 - damping)
 }
 
+/// Where the surfer goes from a node with no links, when not teleporting.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dangling {
+    /// Wherever the teleport leads.
+    #[default]
+    Teleport,
+    /// To any node with equal chance.
+    Uniform,
+    /// Nowhere, as if the node linked to itself.
+    Stay,
+}
+
 /// Vectors here are by the graph's own numbers.
 pub(super) struct Surfer<'a> {
-    pub graph: &'a Graph,
+    pub graph: &'a LinkGraph,
     pub damping: f64,
     /// `None` is uniform.
     pub teleport: Option<Vec<f64>>,
     pub dangling: Dangling,
-    pub watch: &'a Watch<'a>,
+    pub watch: &'a SolveWatch<'a>,
     /// Room for what each node sends along its links.
     pub sent: Vec<f64>,
+    pub tolerance: f64,
+    pub ranks: Vec<f64>,
+    /// On the L1 error of the ranks, at any time.
+    pub bound: f64,
+    /// Whether a Krylov solve is still worth its while.
+    pub accelerates: bool,
+}
+
+impl Proof for Surfer<'_> {
+    /// Each look is a step, and those alone are sure to get there.
+    const MOST_ROUNDS: usize = usize::MAX;
+
+    fn examine(&mut self) -> Result<Standing> {
+        let Self { damping, tolerance, .. } = *self;
+        let mut next = memory::collected(self.ranks.iter().copied());
+        self.follow_links(&mut next, 1.0 - damping);
+        let mut change = std::mem::replace(&mut self.ranks, next);
+        update(&mut change, &self.ranks, |before, after| after - before);
+        let size = l1_norm(&change) * (1.0 + 1e-9);
+        // The earlier bound shrinks too, which ends the loop even if rounding keeps it moving.
+        self.bound =
+            (damping * self.bound + ROUNDING).min((damping * size + ROUNDING) / (1.0 - damping));
+        let drift = (pairwise_sum(&self.ranks) - 1.0).abs() + ROUNDING;
+        if self.bound + drift <= tolerance {
+            normalise(&mut self.ranks);
+            self.bound += drift;
+            return Ok(Standing::Proved);
+        }
+        self.watch.note_bound(self.bound);
+        self.watch.step()?;
+        Ok(Standing::Short {
+            residual: change,
+            goal: 0.5 * tolerance * (1.0 - damping),
+            bound: None,
+        })
+    }
+
+    fn correct(&mut self, change: Vec<f64>, goal: f64) -> Result<bool> {
+        if !self.accelerates {
+            return Ok(true);
+        }
+        // Plain steps gain a digit in this many at worst, and anything slower is abandoned.
+        let patience = 4 + (-2.5 / self.damping.ln()) as usize;
+        // This solves for the distance from the old ranks, of which the step took a part.
+        let residual = memory::collected(change.iter().copied());
+        let (mut remaining, reached) =
+            correction(residual, (goal, patience), self.watch, &l1_norm, |residual, solution| {
+                update(solution, residual, |solution, residual| solution + residual);
+                self.follow_links(residual, 0.0);
+            })?;
+        update(&mut remaining, &change, |whole, taken| whole - taken);
+        update(&mut self.ranks, &remaining, |rank, remaining| (rank + remaining).max(0.0));
+        normalise(&mut self.ranks);
+        (self.bound, self.accelerates) = (2.0, reached && l1_norm(&change) > 4.0 * goal);
+        Ok(true)
+    }
 }
 
 impl Surfer<'_> {
-    /// Improves `ranks` until they meet the tolerance. `bound` holds for them whenever this returns.
-    pub fn settle(&mut self, ranks: &mut Vec<f64>, bound: &mut f64) -> Result<()> {
-        let (damping, tolerance) = (self.damping, self.watch.tolerance);
-        // Plain steps gain a digit in this many at worst, and anything slower is abandoned.
-        let patience = 4 + (-2.5 / damping.ln()) as usize;
-        let mut accelerate = true;
-        loop {
-            let mut next = memory::collected(ranks.iter().copied());
-            self.follow_links(&mut next, 1.0 - damping);
-            let mut change = std::mem::replace(ranks, next);
-            update(&mut change, ranks, |before, after| after - before);
-            let size = l1_norm(&change) * (1.0 + 1e-9);
-            // The earlier bound shrinks too, which ends the loop even if rounding keeps it moving.
-            *bound =
-                (damping * *bound + ROUNDING).min((damping * size + ROUNDING) / (1.0 - damping));
-            let drift = (pairwise_sum(ranks) - 1.0).abs() + ROUNDING;
-            if *bound + drift <= tolerance {
-                normalise(ranks);
-                *bound += drift;
-                return Ok(());
-            }
-            self.watch.note_bound(*bound);
-            self.watch.step()?;
-            if accelerate {
-                // This solves for the distance from the old ranks, of which the step took a part.
-                let goal = 0.5 * tolerance * (1.0 - damping);
-                let residual = memory::collected(change.iter().copied());
-                let (mut remaining, reached) = krylov::solve(self, residual, goal, patience)?;
-                update(&mut remaining, &change, |whole, taken| whole - taken);
-                update(ranks, &remaining, |rank, remaining| (rank + remaining).max(0.0));
-                normalise(ranks);
-                (*bound, accelerate) = (2.0, reached && size > 4.0 * goal);
-            }
-        }
-    }
-
     /// Moves the damped part of `masses` one step, and adds `fresh` mass where the teleport leads.
     fn follow_links(&mut self, masses: &mut [f64], fresh: f64) {
         let Self { graph, damping, .. } = *self;
@@ -114,19 +146,5 @@ impl Surfer<'_> {
                 block.add_inflows(&self.sent, damping, masses);
             },
         );
-    }
-}
-
-impl Relaxation for Surfer<'_> {
-    type Error = Error;
-
-    fn relax(&mut self, residual: &mut [f64], solution: &mut [f64]) -> Result<()> {
-        update(solution, residual, |solution, residual| solution + residual);
-        self.follow_links(residual, 0.0);
-        self.watch.step()
-    }
-
-    fn size(&self, residual: &[f64]) -> f64 {
-        l1_norm(residual)
     }
 }

@@ -4,19 +4,18 @@
 //! reversible class symmetric however strong its drift, and brings others nearer to that.
 
 use std::f64::consts::LN_2;
-use std::ops::ControlFlow;
 
 use crate::error::Result;
-use crate::finite::balance::for_each_pair;
-use crate::finite::classes::Classes;
-use crate::finite::solver::{self, Shape, Solver, Watch};
-use crate::finite::storage::{Entries, Sparse, StoredMatrix};
-use crate::finite::weights::{Source, Subchain, Weights};
-use crate::finite::{Guarantee, MarkovChain, TransitionMatrix};
-use crate::linalg::arnoldi::{MOST_WORK, Search};
-use crate::linalg::eigen::{Eigenvalue, eigenvalues};
-use crate::linalg::{scalar::Scalar, wide::Wide};
-use crate::support::memory;
+use crate::finite::analysis::pairs_balance;
+use crate::finite::graph::Classes;
+use crate::finite::model::{
+    Guarantee, MarkovChain, Method, Sparse, StoredEntries, StoredMatrix, TransitionMatrix, Weights,
+};
+use crate::finite::solve::{Accuracy, SolveWatch, class_equilibrium};
+use crate::linalg::arnoldi::{ArnoldiSearch, MOST_WORK};
+use crate::linalg::eigen::{NEARLY_SYMMETRIC, RawEigenvalue, eigenvalues};
+use crate::linalg::scalar::Scalar;
+use crate::linalg::wide::Wide;
 
 /// Up to this many states, all eigenvalues cost no more than a few.
 const SMALL: usize = 200;
@@ -24,27 +23,40 @@ const SMALL: usize = 200;
 /// The most states of a class whose every eigenvalue is found: some minutes.
 pub(super) const MOST_DECOMPOSED: usize = 5000;
 
+pub(super) const EIGENVALUE_SEARCH: &str = "the search for eigenvalues";
+
 /// The most numbers that go to spare vectors: 160 MB.
 const SPARE_NUMBERS: usize = 20_000_000;
 
-/// How far apart, relatively, the flows both ways may be in a class that is taken as reversible.
-const BALANCE: f64 = 1e-11;
+/// The largest error that is returned, unless the caller sets another: absolute for an eigenvalue,
+/// and relative for a gap. And an error that needs no second method.
+pub(super) const TOLERANCE: f64 = 1e-6;
+const SHARP: f64 = 1e-10;
 
-pub(super) enum Piece {
+pub(super) fn tolerated(watch: &SolveWatch<'_>) -> f64 {
+    watch.solver.tolerance.unwrap_or(TOLERANCE)
+}
+
+/// A class takes hundreds of passes, which are quicker in dense form only if one entry in this many
+/// is positive. Chosen by hand.
+const DENSE_ONE_IN: usize = 8;
+
+pub(super) enum DiagonalBlock<'a> {
     /// A state that shares no cycle with another, with its chances of staying and of leaving.
     Lone {
         stay: f64,
         leave: f64,
     },
-    Class(Class),
+    Cycles(ScaledClass<'a>),
 }
 
 /// Visits each class that has a state.
-pub(super) fn for_each_piece(
+pub(super) fn for_each_block(
     weights: Weights<'_>,
-    visit: &mut dyn FnMut(Piece) -> Result<()>,
+    watch: &SolveWatch<'_>,
+    visit: &mut dyn FnMut(DiagonalBlock<'_>) -> Result<()>,
 ) -> Result<()> {
-    memory::check("a copy of the chain", 40.0 * weights.entries as f64)?;
+    watch.allow("a copy of the chain", 40.0 * weights.entries as f64)?;
     let mut places = vec![None; weights.nodes()];
     let mut take = |members: &[u32]| match *members {
         [hub] if hub as usize >= weights.states => Ok(()),
@@ -55,19 +67,23 @@ pub(super) fn for_each_piece(
             });
             // A chance that underflows is still not zero.
             let leave = if parts[1] > 0.0 { (parts[1] / total).max(5e-324) } else { 0.0 };
-            visit(Piece::Lone { stay: (parts[0] / total).min(1.0), leave: leave.min(1.0) })
+            visit(DiagonalBlock::Lone { stay: (parts[0] / total).min(1.0), leave: leave.min(1.0) })
         }
-        _ => visit(Piece::Class(Class::new(weights, members, &mut places)?)),
+        _ => visit(DiagonalBlock::Cycles(ScaledClass::new(weights, members, &mut places, watch)?)),
+    };
+    // A method that is stopped only gives way to the next, so that is checked last.
+    let mut watched = |index: usize, members: &[u32]| {
+        let outcome = watch.look_among(index).and_then(|()| take(members));
+        watch.check().and(outcome)
     };
     match Classes::of(weights) {
-        Classes::One => take(&(0..weights.nodes() as u32).collect::<Vec<u32>>()),
-        Classes::Several(partition) => {
-            (0..partition.closed.len()).try_for_each(|class| take(partition.members(class)))
-        }
+        Classes::One => watched(0, &(0..weights.nodes() as u32).collect::<Vec<u32>>()),
+        Classes::Several(partition) => (0..partition.closed.len())
+            .try_for_each(|class| watched(class, partition.members(class))),
     }
 }
 
-pub(super) struct Class {
+pub(super) struct ScaledClass<'a> {
     /// The weights among its nodes, with the totals that they have in the whole chain.
     pub matrix: StoredMatrix,
     /// The weight by which each node leaves the class.
@@ -79,11 +95,17 @@ pub(super) struct Class {
     /// Whether those are right entry by entry.
     pub is_exact: bool,
     pub is_reversible: bool,
+    pub watch: &'a SolveWatch<'a>,
 }
 
-impl Class {
+impl<'a> ScaledClass<'a> {
     /// `places` has `None` for each node, before and after.
-    fn new(whole: Weights<'_>, members: &[u32], places: &mut [Option<u32>]) -> Result<Self> {
+    fn new(
+        whole: Weights<'_>,
+        members: &[u32],
+        places: &mut [Option<u32>],
+        watch: &'a SolveWatch<'a>,
+    ) -> Result<Self> {
         let nodes = || members.iter().map(|&node| node as usize);
         nodes().zip(0..).for_each(|(node, place)| places[node] = Some(place));
         let (mut moves, mut leaks) =
@@ -97,7 +119,7 @@ impl Class {
         }
         nodes().for_each(|node| places[node] = None);
         let hubs = nodes().filter(|&node| node >= whole.states).count();
-        let matrix = stored(moves, nodes().map(|node| whole.totals[node]).collect(), hubs);
+        let matrix = stored_class(moves, nodes().map(|node| whole.totals[node]).collect(), hubs);
         let period = MarkovChain::new(&matrix)?.structure().period();
         let is_closed = leaks.iter().all(|&leak| leak == 0.0);
         let mut class = Self {
@@ -108,6 +130,7 @@ impl Class {
             roots: Vec::new(),
             is_exact: false,
             is_reversible: false,
+            watch,
         };
         class.balance(class.weights().may_square())?;
         Ok(class)
@@ -115,33 +138,22 @@ impl Class {
 
     /// Finds the roots, which may be rough unless they `must_be_exact`.
     pub fn balance(&mut self, must_be_exact: bool) -> Result<()> {
-        let (weights, solver) = (weights_of(&self.matrix), Solver::new());
-        let solver = if must_be_exact { solver.entrywise() } else { solver };
-        let (chain, watch) =
-            (Subchain { weights, part: None }, Watch::new(&solver, weights.states, 1e-9)?);
-        let shape = Shape::of(chain, &watch).expect("a class is irreducible");
-        let found = solver::solve(chain, shape, &watch)?;
+        let weights = Weights::of(&self.matrix);
+        let accuracy = if must_be_exact { Accuracy::ENTRYWISE } else { Accuracy::USUAL };
+        let found = class_equilibrium(weights.whole(), accuracy, self.watch)?;
         self.is_exact = found.guarantee == Guarantee::Entrywise;
         let least = Wide::from(found.guarantee.l1_bound() / weights.states as f64);
         let masses = found.masses.into_wide();
         self.roots = masses[..weights.states].iter().map(|&mass| root(mass + least)).collect();
 
-        let is_balanced = |i: usize, j: usize, forth: f64, back: f64| {
-            let (forth, back) = (masses[i] * forth.into(), masses[j] * back.into());
-            if forth.distance(back) <= forth * BALANCE.into() {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
-            }
-        };
         self.is_reversible = self.is_exact
             && self.matrix.hubs == 0
-            && for_each_pair(weights, is_balanced)?.is_continue();
+            && pairs_balance(weights, &masses, NEARLY_SYMMETRIC)?;
         Ok(())
     }
 
     pub fn weights(&self) -> Weights<'_> {
-        weights_of(&self.matrix)
+        Weights::of(&self.matrix)
     }
 
     pub fn states(&self) -> usize {
@@ -150,7 +162,21 @@ impl Class {
 
     /// Whether all eigenvalues may be found where a few were asked for.
     pub fn may_decompose(&self) -> bool {
-        self.weights().may_square() && self.states() <= MOST_DECOMPOSED
+        self.weights().may_square() && self.states() <= MOST_DECOMPOSED && self.allow_all().is_ok()
+    }
+
+    fn allow_all(&self) -> Result<()> {
+        self.watch.require_elimination()?;
+        self.watch.allow("all eigenvalues", 64.0 * (self.states() as f64).powi(2))
+    }
+
+    /// An error that needs no second method.
+    pub fn sharp(&self) -> f64 {
+        SHARP.min(tolerated(self.watch))
+    }
+
+    pub fn are_sharp(&self, values: &[RawEigenvalue]) -> bool {
+        values.iter().all(|value| value.error <= self.sharp())
     }
 
     /// Whether elimination may well be the quickest way to the leading eigenvalues.
@@ -179,12 +205,13 @@ impl Class {
             });
             moves.end_row();
         }
-        stored(moves, vec![1.0; weights.nodes()], self.matrix.hubs)
+        stored_class(moves, vec![1.0; weights.nodes()], self.matrix.hubs)
     }
 
     /// Every eigenvalue, largest first, or `None` if the decomposition fails.
-    pub fn all(&self) -> Result<Option<Vec<Eigenvalue>>> {
-        memory::check("all eigenvalues", 64.0 * (self.states() as f64).powi(2))?;
+    pub fn all(&self) -> Result<Option<Vec<RawEigenvalue>>> {
+        self.allow_all()?;
+        self.watch.look(Method::Elimination)?;
         Ok(eigenvalues(MarkovChain::new(self.scaled())?.to_array()?.view()))
     }
 
@@ -193,11 +220,14 @@ impl Class {
     pub fn by_steps(
         &self,
         (count, copies, floor): (usize, usize, f64),
-        good: impl Fn(&[Eigenvalue]) -> bool,
-    ) -> Result<Option<Vec<Eigenvalue>>> {
+        good: impl Fn(&[RawEigenvalue]) -> bool,
+    ) -> Result<Option<Vec<RawEigenvalue>>> {
         let (weights, size) = (self.weights(), self.states());
-        if size <= SMALL.max(16 * count) && self.may_decompose() {
+        let may_step = self.watch.solver.allows(Method::Iteration);
+        if (size <= SMALL.max(16 * count) || !may_step) && self.may_decompose() {
             return self.all();
+        } else if !may_step {
+            return Ok(None);
         }
         let (scaled, cost) = (self.scaled(), 2.0 * weights.step_cost());
         let is_symmetric = self.is_reversible;
@@ -207,8 +237,14 @@ impl Class {
         } else {
             MOST_WORK
         };
-        let search = Search { size, cost, most_work, spare, is_symmetric, count, copies, floor };
-        match search.run_shared(&|values, means| scaled.average(values, means)) {
+        let search =
+            ArnoldiSearch { size, cost, most_work, spare, is_symmetric, count, copies, floor };
+        let step = |values: &[f64], means: &mut [f64]| {
+            self.watch.step().ok().map(|()| scaled.average(values, means))
+        };
+        let allow = |searches: f64| self.watch.allow(EIGENVALUE_SEARCH, searches * search.bytes());
+        allow(1.0)?;
+        match if allow(2.0).is_ok() { search.run_shared(&step) } else { search.run(&mut &step) } {
             Some(found) if good(&found) => Ok(Some(found)),
             _ if self.may_decompose() => self.all(),
             found => Ok(found),
@@ -216,22 +252,11 @@ impl Class {
     }
 }
 
-pub(super) fn weights_of(matrix: &StoredMatrix) -> Weights<'_> {
-    let (states, totals) = (matrix.states(), &matrix.totals);
-    Weights { source: Source::Stored(matrix), states, totals, entries: matrix.positive }
-}
-
 /// Stores rows that need not sum to their `totals`, densely if they are full enough.
-pub(super) fn stored(moves: Sparse, totals: Vec<f64>, hubs: usize) -> StoredMatrix {
+pub(super) fn stored_class(moves: Sparse, totals: Vec<f64>, hubs: usize) -> StoredMatrix {
     let (size, positive) = (moves.rows(), moves.targets.len());
-    if hubs > 0 || positive / size < size / 8 {
-        return StoredMatrix { entries: Entries::Sparse(moves), totals, hubs, positive };
-    }
-    let mut dense = vec![0.0; size * size];
-    for (from, row) in dense.chunks_exact_mut(size).enumerate() {
-        moves.row(from).for_each(|(to, weight)| row[to] += weight);
-    }
-    StoredMatrix { entries: Entries::Dense(dense), totals, hubs, positive }
+    let matrix = StoredMatrix { entries: StoredEntries::Sparse(moves), totals, hubs, positive };
+    if hubs > 0 || positive / size < size / DENSE_ONE_IN { matrix } else { matrix.into_dense() }
 }
 
 /// The square root of a positive probability.

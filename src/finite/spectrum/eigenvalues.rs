@@ -1,23 +1,51 @@
 //! All eigenvalues, or the leading few.
 
 use std::f64::consts::TAU;
+use std::fmt;
 
-use super::class::{Class, MOST_DECOMPOSED, Piece, for_each_piece};
-use super::inverse::{Effort, Inversion, Near};
+use super::class::{DiagonalBlock, MOST_DECOMPOSED, ScaledClass, for_each_block, tolerated};
+use super::inverse::{Inversion, Near};
 use crate::error::{Error, Result};
-use crate::finite::classes::Classes;
-use crate::finite::weights::Weights;
-use crate::finite::{MarkovChain, TransitionMatrix};
-use crate::linalg::eigen::Eigenvalue;
-
-/// The largest error of an eigenvalue that is returned, and one that needs no second method.
-const TOLERANCE: f64 = 1e-6;
-const SHARP: f64 = 1e-10;
+use crate::finite::graph::Classes;
+use crate::finite::model::{MarkovChain, TransitionMatrix, Weights};
+use crate::finite::solve::{Budget, SolveWatch, Work};
+use crate::linalg::eigen::RawEigenvalue;
 
 /// An eigenvalue needs no relative accuracy, and with this shift one next to 1 hides no other.
 const SHIFT: f64 = 1e-8;
 /// The most eigenvalues that are found by iteration.
 const MOST_LEADING: usize = 50;
+
+/// An eigenvalue, with how far it may be from the true one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Eigenvalue {
+    /// The real part.
+    pub re: f64,
+    /// The imaginary part, which is zero unless it exceeds the error.
+    pub im: f64,
+    /// The absolute error: a bound for a reversible chain, and otherwise an estimate from computing
+    /// it twice with different rounding.
+    pub error: f64,
+}
+
+impl Eigenvalue {
+    /// The absolute value: the factor by which its mode shrinks at each step.
+    pub fn modulus(&self) -> f64 {
+        self.re.hypot(self.im)
+    }
+}
+
+/// Prints as `0.5` or `0.5-0.25i`. A precision applies to both parts.
+impl fmt::Display for Eigenvalue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match f.precision() {
+            _ if self.im == 0.0 => fmt::Display::fmt(&self.re, f),
+            Some(digits) => write!(f, "{:.digits$}{:+.digits$}i", self.re, self.im),
+            None => write!(f, "{}{:+}i", self.re, self.im),
+        }
+    }
+}
 
 impl<M: TransitionMatrix> MarkovChain<M> {
     /// Every eigenvalue, as often as it repeats, by falling modulus. Each carries its error, which
@@ -39,7 +67,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// [`Error::TooLarge`] for a class of over 5,000 states, and [`Error::Undetermined`] when
     /// rounding moves an eigenvalue by more than 1e-6. Its message says how many are sound.
     pub fn eigenvalues(&self) -> Result<Vec<Eigenvalue>> {
-        leading(self.weights(), self.states())
+        self.leading_eigenvalues(self.states())
     }
 
     /// The first `count` of [`eigenvalues`](Self::eigenvalues), or all if there are fewer.
@@ -55,11 +83,15 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// large class crowd too closely to be told apart.
     pub fn leading_eigenvalues(&self, count: usize) -> Result<Vec<Eigenvalue>> {
         Error::check_count("the number of eigenvalues", count)?;
-        leading(self.weights(), count)
+        leading(
+            self.weights(),
+            count,
+            &SolveWatch::of(self, "finding the eigenvalues", Work::Spectrum)?,
+        )
     }
 }
 
-fn leading(weights: Weights<'_>, count: usize) -> Result<Vec<Eigenvalue>> {
+fn leading(weights: Weights<'_>, count: usize, watch: &SolveWatch<'_>) -> Result<Vec<Eigenvalue>> {
     let undetermined = |reason| Error::Undetermined { what: "the eigenvalues", reason };
     if count > MOST_LEADING && weights.states > MOST_DECOMPOSED {
         let largest = match Classes::of(weights) {
@@ -75,11 +107,15 @@ fn leading(weights: Weights<'_>, count: usize) -> Result<Vec<Eigenvalue>> {
         }
     }
     let mut values = Vec::new();
-    for_each_piece(weights, &mut |piece| {
-        match piece {
-            Piece::Lone { stay, leave: 0.0 } => values.push(Eigenvalue::real(stay.round(), 0.0)),
-            Piece::Lone { stay, .. } => values.push(Eigenvalue::real(stay, f64::EPSILON * stay)),
-            Piece::Class(mut class) => {
+    for_each_block(weights, watch, &mut |block| {
+        match block {
+            DiagonalBlock::Lone { stay, leave: 0.0 } => {
+                values.push(RawEigenvalue::real(stay.round(), 0.0))
+            }
+            DiagonalBlock::Lone { stay, .. } => {
+                values.push(RawEigenvalue::real(stay, f64::EPSILON * stay))
+            }
+            DiagonalBlock::Cycles(mut class) => {
                 let states = class.states();
                 values.extend(class.leading(count.min(states))?.ok_or_else(|| {
                     undetermined(format!(
@@ -91,10 +127,11 @@ fn leading(weights: Weights<'_>, count: usize) -> Result<Vec<Eigenvalue>> {
         }
         Ok(())
     })?;
-    values.sort_by(Eigenvalue::rank);
+    values.sort_by(RawEigenvalue::rank);
 
     // One that is unsound spoils every place that it might really have.
-    let unsound = values.iter().filter(|value| value.error > TOLERANCE);
+    let tolerance = tolerated(watch);
+    let unsound = values.iter().filter(|value| value.error > tolerance);
     let reach = unsound.map(|value| value.modulus() + value.error).fold(-1.0, f64::max);
     let sound = values
         .iter()
@@ -103,56 +140,58 @@ fn leading(weights: Weights<'_>, count: usize) -> Result<Vec<Eigenvalue>> {
     if sound < count.min(values.len()) {
         return Err(undetermined(format!(
             "the matrix is so far from symmetric that rounding moves those of modulus up to {:.2e} by \
-             more than 1e-6; `leading_eigenvalues({sound})` gives the sound ones",
+             more than {tolerance:e}; `leading_eigenvalues({sound})` gives the sound ones",
             reach.min(1.0)
         )));
     }
-    values.truncate(count);
-    for value in &mut values {
-        let size = value.modulus().max(1.0);
-        (value.re, value.im) =
-            (value.re / size, if value.im.abs() > value.error { value.im / size } else { 0.0 });
-    }
-    Ok(values)
+    let tidy = |value: &RawEigenvalue| {
+        let (size, error) = (value.modulus().max(1.0), value.error);
+        Eigenvalue {
+            re: value.re / size,
+            im: if value.im.abs() > error { value.im / size } else { 0.0 },
+            error,
+        }
+    };
+    Ok(values.iter().take(count).map(tidy).collect())
 }
 
-impl Class {
+impl ScaledClass<'_> {
     /// At least the `count` largest eigenvalues.
-    fn leading(&mut self, count: usize) -> Result<Option<Vec<Eigenvalue>>> {
+    fn leading(&mut self, count: usize) -> Result<Option<Vec<RawEigenvalue>>> {
         // A closed class has the roots of unity of its period, once each, and no others so large.
         let period = if self.is_closed { self.period } else { 0 };
         let turns = (0..period)
             .map(|turn| if turn % 2 == 0 { -((turn / 2) as f64) } else { turn.div_ceil(2) as f64 });
         let unity = turns.map(|turn| match (TAU * turn / period as f64).sin_cos() {
-            _ if turn == 0.0 => Eigenvalue::real(1.0, 0.0),
-            (im, re) => Eigenvalue { re, im, error: 4.0 * f64::EPSILON },
+            _ if turn == 0.0 => RawEigenvalue::real(1.0, 0.0),
+            (im, re) => RawEigenvalue { re, im, error: 4.0 * f64::EPSILON },
         });
         if count <= period {
             return Ok(Some(unity.take(count).collect()));
         }
 
         let others = count - usize::from(self.is_closed);
-        let is_sharp = |values: &[Eigenvalue]| values.iter().all(|value| value.error <= SHARP);
-        let by_solves = |class: &Self, effort| {
+
+        let by_solves = |class: &Self, budget| {
             [0.0, SHIFT].into_iter().find_map(|shift| {
-                let values = class.extremes(others, others, Inversion { effort, shift })?;
-                let one = class.is_closed.then_some(Eigenvalue::real(1.0, 0.0));
+                let values = class.extremes(others, others, Inversion { budget, shift })?;
+                let one = class.is_closed.then_some(RawEigenvalue::real(1.0, 0.0));
                 Some(one.into_iter().chain(values.iter().map(Near::value)).collect::<Vec<_>>())
-                    .filter(|values| is_sharp(values))
+                    .filter(|values| class.are_sharp(values))
             })
         };
         let found = if count > MOST_LEADING {
             self.all()?
         } else if let Some(values) =
-            self.is_large_and_sparse().then(|| by_solves(self, Effort::Cheap)).flatten()
+            self.is_large_and_sparse().then(|| by_solves(self, Budget::Cheap)).flatten()
         {
             return Ok(Some(values));
         } else {
-            self.by_steps((count, count, 0.0), is_sharp)?
+            self.by_steps((count, count, 0.0), |values| self.are_sharp(values))?
         };
         let Some(mut values) = found else {
             return Ok((self.is_exact || self.balance(true).is_ok())
-                .then(|| by_solves(self, Effort::LastResort))
+                .then(|| by_solves(self, Budget::Bounded))
                 .flatten());
         };
         for exact in unity {

@@ -1,15 +1,11 @@
 //! The spectral gap, to a relative accuracy however small it is.
 
-use super::class::{Class, Piece, for_each_piece};
-use super::inverse::{Effort, Near};
+use super::class::{DiagonalBlock, ScaledClass, TOLERANCE, for_each_block, tolerated};
+use super::inverse::Near;
 use crate::error::{Error, Result};
-use crate::finite::weights::Weights;
-use crate::finite::{MarkovChain, TransitionMatrix};
-use crate::linalg::eigen::Eigenvalue;
-
-/// The largest relative error of a gap that is returned, and one that needs no second method.
-const TOLERANCE: f64 = 1e-6;
-const SHARP: f64 = 1e-10;
+use crate::finite::model::{MarkovChain, TransitionMatrix, Weights};
+use crate::finite::solve::{Budget, SolveWatch, Work};
+use crate::linalg::eigen::RawEigenvalue;
 
 /// The most eigenvalues near the unit circle that are looked at one by one.
 const MOST_SUSPECTS: usize = 256;
@@ -35,7 +31,8 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// [`Error::Undetermined`], with the range that the gap was narrowed to, when no method reaches
     /// that accuracy or the gap is below 1e-300; and as [`stationary`](Self::stationary).
     pub fn spectral_gap(&self) -> Result<f64> {
-        if self.structure().converges() { gap(self.weights()) } else { Ok(0.0) }
+        let watch = &SolveWatch::of(self, "finding the spectral gap", Work::Spectrum)?;
+        if self.structure().converges() { gap(self.weights(), watch) } else { Ok(0.0) }
     }
 
     /// One over the [`spectral_gap`](Self::spectral_gap): about the steps in which the slowest mode
@@ -51,12 +48,12 @@ impl<M: TransitionMatrix> MarkovChain<M> {
 
 /// The least and the most that a gap may be.
 #[derive(Clone, Copy)]
-struct Range {
+struct GapRange {
     low: f64,
     high: f64,
 }
 
-impl Range {
+impl GapRange {
     const WHOLE: Self = Self { low: 1.0, high: 1.0 };
     const UNKNOWN: Self = Self { low: 0.0, high: 1.0 };
 
@@ -64,7 +61,7 @@ impl Range {
         Self { low: gap - error, high: gap + error }
     }
 
-    fn of_value(value: &Eigenvalue) -> Self {
+    fn of_value(value: &RawEigenvalue) -> Self {
         // One that rounding has moved far may be anywhere further in.
         let range = Self::around(1.0 - value.modulus(), value.error);
         if value.error > TOLERANCE { Self { high: 1.0, ..range } } else { range }
@@ -80,20 +77,20 @@ impl Range {
     }
 }
 
-fn gap(weights: Weights<'_>) -> Result<f64> {
-    let mut range = Range::WHOLE;
-    for_each_piece(weights, &mut |piece| {
-        range = range.min(match piece {
-            Piece::Lone { leave: 0.0, .. } => Range::WHOLE,
-            Piece::Lone { leave, .. } => Range::around(leave, 0.0),
-            Piece::Class(mut class) => class.gap()?,
+fn gap(weights: Weights<'_>, watch: &SolveWatch<'_>) -> Result<f64> {
+    let mut range = GapRange::WHOLE;
+    for_each_block(weights, watch, &mut |block| {
+        range = range.min(match block {
+            DiagonalBlock::Lone { leave: 0.0, .. } => GapRange::WHOLE,
+            DiagonalBlock::Lone { leave, .. } => GapRange::around(leave, 0.0),
+            DiagonalBlock::Cycles(mut class) => class.gap()?,
         });
         Ok(())
     })?;
-    let Range { low, high } = range;
+    let GapRange { low, high } = range;
     let reason = if high < 1e-300 {
         "it is positive, but below 1e-300".to_owned()
-    } else if range.is_within(TOLERANCE) {
+    } else if range.is_within(tolerated(watch)) {
         return Ok((low + high) / 2.0);
     } else {
         format!(
@@ -106,33 +103,35 @@ fn gap(weights: Weights<'_>) -> Result<f64> {
     Err(Error::Undetermined { what: "the spectral gap", reason })
 }
 
-impl Class {
-    fn gap(&mut self) -> Result<Range> {
+impl ScaledClass<'_> {
+    fn gap(&mut self) -> Result<GapRange> {
         if self.is_closed && self.states() == 1 {
-            return Ok(Range::WHOLE);
+            return Ok(GapRange::WHOLE);
         }
-        let by_solves = |class: &Self, effort: Effort| {
-            let largest = *class.extremes(1, 1, effort.into())?.first()?;
-            Some(class.range_of(&largest)).filter(|range| range.is_within(TOLERANCE))
+        let tolerance = tolerated(self.watch);
+        let by_solves = |class: &Self, budget: Budget| {
+            let largest = *class.extremes(1, 1, budget.into())?.first()?;
+            Some(class.range_of(&largest)).filter(|range| range.is_within(tolerance))
         };
         if let Some(range) =
-            self.is_large_and_sparse().then(|| by_solves(self, Effort::Cheap)).flatten()
+            self.is_large_and_sparse().then(|| by_solves(self, Budget::Cheap)).flatten()
         {
             return Ok(range);
         }
         // An eigenvalue may be so near to the 1 of a closed class that it passes for a copy.
         let count = 1 + usize::from(self.is_closed);
-        let is_sound = |values: &[Eigenvalue]| values.iter().all(|value| value.error <= SHARP);
+        let is_sound = |values: &[RawEigenvalue]| self.are_sharp(values);
         let values =
             self.by_steps((count, count, 0.0), is_sound)?.map(|values| self.without_one(values));
-        let least = |values: &Vec<Eigenvalue>| {
-            values.iter().map(Range::of_value).fold(Range::WHOLE, Range::min)
+        let least = |values: &Vec<RawEigenvalue>| {
+            values.iter().map(GapRange::of_value).fold(GapRange::WHOLE, GapRange::min)
         };
-        let rough = values.as_ref().map_or(Range::UNKNOWN, least);
-        let is_enough = rough.is_within(if self.may_decompose() { SHARP } else { TOLERANCE });
+        let rough = values.as_ref().map_or(GapRange::UNKNOWN, least);
+        let is_enough =
+            rough.is_within(if self.may_decompose() { self.sharp() } else { tolerance });
         if is_enough || !self.is_exact && self.balance(true).is_err() {
             return Ok(rough);
-        } else if let Some(range) = by_solves(self, Effort::LastResort) {
+        } else if let Some(range) = by_solves(self, Budget::Bounded) {
             return Ok(range);
         }
         let outermost = match values {
@@ -145,11 +144,11 @@ impl Class {
             }
         };
         let sharpened = outermost.and_then(|values| self.sharpened(&values));
-        Ok(sharpened.filter(|range| range.is_within(TOLERANCE)).unwrap_or(rough))
+        Ok(sharpened.filter(|range| range.is_within(tolerance)).unwrap_or(rough))
     }
 
-    fn without_one(&self, mut values: Vec<Eigenvalue>) -> Vec<Eigenvalue> {
-        let distance = |index: &usize| values[*index].distance(&Eigenvalue::real(1.0, 0.0));
+    fn without_one(&self, mut values: Vec<RawEigenvalue>) -> Vec<RawEigenvalue> {
+        let distance = |index: &usize| values[*index].distance(&RawEigenvalue::real(1.0, 0.0));
         let nearest = (0..values.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)));
         if let Some(index) = nearest.filter(|_| self.is_closed) {
             values.remove(index);
@@ -163,24 +162,26 @@ impl Class {
         radius / (2 * self.states()) as f64
     }
 
-    fn range_of(&self, near: &Near) -> Range {
+    fn range_of(&self, near: &Near) -> GapRange {
         if near.offset.error.is_finite() {
-            Range::around(near.gap(), near.offset.error)
+            GapRange::around(near.gap(), near.offset.error)
         } else {
-            Range { low: self.least_gap(near.radius()), high: 1.0 }
+            GapRange { low: self.least_gap(near.radius()), high: 1.0 }
         }
     }
 
     /// The gap, from rough `values` that include all near the unit circle, if those that may be the
     /// largest are close to 1 or −1.
-    fn sharpened(&self, values: &[Eigenvalue]) -> Option<Range> {
-        let high = values.iter().map(|value| Range::of_value(value).high).fold(1.0, f64::min);
-        let mut range = Range::WHOLE;
+    fn sharpened(&self, values: &[RawEigenvalue]) -> Option<GapRange> {
+        let high = values.iter().map(|value| GapRange::of_value(value).high).fold(1.0, f64::min);
+        let mut range = GapRange::WHOLE;
         for end in [1.0, -1.0] {
-            let is_suspect =
-                |value: &&Eigenvalue| Range::of_value(value).low <= high && value.re * end >= 0.0;
-            let distance =
-                |value: &Eigenvalue| value.distance(&Eigenvalue::real(end, 0.0)) + value.error;
+            let is_suspect = |value: &&RawEigenvalue| {
+                GapRange::of_value(value).low <= high && value.re * end >= 0.0
+            };
+            let distance = |value: &RawEigenvalue| {
+                value.distance(&RawEigenvalue::real(end, 0.0)) + value.error
+            };
             let Some(radius) = values.iter().filter(is_suspect).map(distance).reduce(f64::max)
             else {
                 continue;
@@ -189,8 +190,8 @@ impl Class {
             range = [4, 32, MOST_SUSPECTS].into_iter().find_map(|count| {
                 // Any further off has a larger gap than the one in hand.
                 let radius = radius.min(range.high * (2 * self.states()) as f64);
-                let found = self.near(end, (count, 1), radius, Effort::LastResort.into())?;
-                let least = found.iter().map(|near| self.range_of(near)).fold(range, Range::min);
+                let found = self.near(end, (count, 1), radius, Budget::Bounded.into())?;
+                let least = found.iter().map(|near| self.range_of(near)).fold(range, GapRange::min);
                 let is_past = |last: &Near| {
                     last.radius() > radius || self.least_gap(last.radius()) >= least.high
                 };

@@ -4,42 +4,30 @@
 //! 0.1. I + P is I − P in disguise: on two copies of the class that swap at each step, it is what
 //! acts on vectors that are opposite on the copies.
 
-use super::class::{Class, stored, weights_of};
-use crate::finite::elimination::Elimination;
-use crate::finite::passage::{Leaky, Side};
-use crate::finite::solver::{self, Layout, Watch};
-use crate::finite::storage::{Sparse, StoredMatrix};
-use crate::finite::weights::Subchain;
-use crate::linalg::arnoldi::Search;
-use crate::linalg::eigen::Eigenvalue;
+use super::class::{EIGENVALUE_SEARCH, ScaledClass, stored_class};
+use crate::finite::model::{Sparse, StoredMatrix, Weights};
+use crate::finite::solve::{Budget, Side, System, factorise};
+use crate::linalg::arnoldi::ArnoldiSearch;
+use crate::linalg::eigen::RawEigenvalue;
+use crate::linalg::scalar::Scalar;
 use crate::linalg::vector::{add_scaled, dot};
-use crate::linalg::{scalar::Scalar, wide::Wide};
-
-/// The most multiplications of an elimination that is the last resort: about a minute.
-const MOST_MULTIPLICATIONS: f64 = 1e12;
+use crate::linalg::wide::Wide;
 
 /// About the most solves in one search. Those that succeed take some tens.
 const MOST_SOLVES: f64 = 3000.0;
 
-/// How much an elimination may cost.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Effort {
-    Cheap,
-    LastResort,
-}
-
 /// Which inverse is taken.
 #[derive(Clone, Copy)]
 pub(super) struct Inversion {
-    pub effort: Effort,
+    pub budget: Budget,
     /// What is added to every offset. With none, the least keeps its digits however small it is, but
     /// hides those that are 1e13 times as large.
     pub shift: f64,
 }
 
-impl From<Effort> for Inversion {
-    fn from(effort: Effort) -> Self {
-        Self { effort, shift: 0.0 }
+impl From<Budget> for Inversion {
+    fn from(budget: Budget) -> Self {
+        Self { budget, shift: 0.0 }
     }
 }
 
@@ -48,13 +36,13 @@ impl From<Effort> for Inversion {
 pub(super) struct Near {
     pub end: f64,
     /// If its error is infinite, it is only known to be at least this large.
-    pub offset: Eigenvalue,
+    pub offset: RawEigenvalue,
 }
 
 impl Near {
-    pub fn value(&self) -> Eigenvalue {
-        let Eigenvalue { re, im, error } = self.offset;
-        Eigenvalue { re: self.end * (1.0 - re), im, error: error + f64::EPSILON }
+    pub fn value(&self) -> RawEigenvalue {
+        let RawEigenvalue { re, im, error } = self.offset;
+        RawEigenvalue { re: self.end * (1.0 - re), im, error: error + f64::EPSILON }
     }
 
     /// One less the modulus, without cancellation.
@@ -74,7 +62,7 @@ impl Near {
     }
 }
 
-impl Class {
+impl ScaledClass<'_> {
     /// The `count` eigenvalues of largest modulus, less the 1 of a closed class, with as many `copies`
     /// of a repeated one. It is `None` unless those near the ends are known to be the largest.
     pub fn extremes(&self, count: usize, copies: usize, inversion: Inversion) -> Option<Vec<Near>> {
@@ -108,7 +96,7 @@ impl Class {
         } else if self.period == 2 {
             found.extend(found.clone().into_iter().map(|near| Near { end: -1.0, ..near }));
             found.extend(
-                self.is_closed.then_some(Near { end: -1.0, offset: Eigenvalue::real(0.0, 0.0) }),
+                self.is_closed.then_some(Near { end: -1.0, offset: RawEigenvalue::real(0.0, 0.0) }),
             );
         } else if 2.0 * hold < gap {
             let negative = self.near(-1.0, (count, copies), gap, inversion)?;
@@ -130,26 +118,22 @@ impl Class {
         inversion: Inversion,
     ) -> Option<Vec<Near>> {
         (self.is_exact || !self.is_closed).then_some(())?;
-        let (size, watch) = (self.states(), Watch::plain(1.0));
+        let (size, watch) = (self.states(), self.watch);
         let doubled = (end < 0.0).then(|| self.doubled());
         let (matrix, mut leaks) = match &doubled {
             Some((matrix, leaks)) => (matrix, leaks.clone()),
             None => (&self.matrix, self.leaks.clone()),
         };
-        let chain = Subchain { weights: weights_of(matrix), part: None };
+        let chain = Weights::of(matrix).whole();
         let shift = inversion.shift;
         add_scaled(&mut leaks[..chain.weights.states], shift, &matrix.totals);
         if self.is_closed && shift == 0.0 {
             // A leak from one state makes the system regular, and changes no solution that has one.
-            let likeliest =
-                (0..size).fold(
-                    0,
-                    |best, state| if self.roots[state] > self.roots[best] { state } else { best },
-                );
+            let likeliest = Wide::position_of_largest(&self.roots);
             leaks[likeliest] = matrix.totals[likeliest];
         }
-        let set = Leaky { chain, leaks: &leaks };
-        let mut factors = eliminate(set, inversion.effort, &watch)?;
+        let system = System { chain, leaks: &leaks, side: Side::Right };
+        let mut factors = factorise(system, inversion.budget, watch).ok()?;
 
         // The positive and the negative parts are solved apart, in two columns.
         let mut parts = Vec::new();
@@ -166,9 +150,9 @@ impl Class {
                     parts[2 * (size + state) + 1 - column] = weight;
                 }
             }
-            factors.solve(set, Side::Values, parts, &watch).is_ok()
+            factors.solve(system, parts, watch).ok()
         };
-        solve(&vec![1.0; size], &mut parts).then_some(())?;
+        solve(&vec![1.0; size], &mut parts)?;
         let sizes = parts.iter().step_by(2).zip(&self.roots).map(|(&part, &root)| part * root);
         let unit =
             sizes.fold(Wide::ZERO, |most, size| if size > most { size } else { most }).magnitude();
@@ -184,14 +168,15 @@ impl Class {
         let mut apply = |vector: &[f64], image: &mut [f64]| {
             image.copy_from_slice(vector);
             deflate(image);
-            let solved = solve(image, &mut parts);
+            solve(image, &mut parts)?;
             for ((entry, parts), &root) in
                 image.iter_mut().zip(parts.chunks_exact(2)).zip(&self.roots)
             {
                 let [gain, loss] = [parts[0], parts[1]].map(|part| (part * root / unit).to_f64());
-                *entry = if solved { gain - loss } else { f64::NAN };
+                *entry = gain - loss;
             }
             deflate(image);
+            Some(())
         };
         let floor = match radius {
             0.0 => f64::INFINITY,
@@ -201,14 +186,19 @@ impl Class {
         let (count, cost) =
             (count.min(size - usize::from(has_one)), 100.0 * chain.weights.step_cost());
         let (most_work, is_symmetric) = (MOST_SOLVES * cost, self.is_reversible);
-        let search = Search { size, cost, most_work, spare: 0, is_symmetric, count, copies, floor };
+        let search =
+            ArnoldiSearch { size, cost, most_work, spare: 0, is_symmetric, count, copies, floor };
+        watch.allow(EIGENVALUE_SEARCH, search.bytes()).ok()?;
         let per_unit = (Wide::from(1.0) / unit).to_f64();
         Some(
             search
                 .run(&mut apply)?
                 .into_iter()
                 .map(|value| reciprocal(value, per_unit))
-                .map(|offset| Near { end, offset: Eigenvalue { re: offset.re - shift, ..offset } })
+                .map(|offset| Near {
+                    end,
+                    offset: RawEigenvalue { re: offset.re - shift, ..offset },
+                })
                 .collect(),
         )
     }
@@ -236,34 +226,16 @@ impl Class {
                 leaks.push(self.leaks[from]);
             }
         }
-        (stored(moves, totals, 2 * (nodes - states)), leaks)
+        (stored_class(moves, totals, 2 * (nodes - states)), leaks)
     }
-}
-
-fn eliminate(set: Leaky<'_>, effort: Effort, watch: &Watch<'_>) -> Option<Elimination> {
-    if set.chain.weights.dense().is_some() {
-        return Elimination::new(set, None, watch).ok();
-    }
-    let layout = Layout::of(set.chain)?;
-    let moves = layout.copy(set.chain);
-    let plan = || Elimination::plan(set, &layout, &moves, watch);
-    let width = solver::width(&layout, &moves);
-    let fronts = match effort {
-        Effort::Cheap => solver::cheap_plan(&layout, width, true, plan)?,
-        Effort::LastResort => {
-            (solver::refuse_hopeless_elimination(&moves, width).and_then(|()| plan()).ok())
-                .filter(|fronts| fronts.multiplications() <= MOST_MULTIPLICATIONS)?
-        }
-    };
-    Elimination::new(set, Some((fronts, &layout)), watch).ok()
 }
 
 /// `numerator / value`, or the least size of that if the value is lost in its error.
-fn reciprocal(value: Eigenvalue, numerator: f64) -> Eigenvalue {
+fn reciprocal(value: RawEigenvalue, numerator: f64) -> RawEigenvalue {
     let size = value.modulus();
     if value.error >= size / 2.0 {
-        return Eigenvalue::real(numerator / (size + value.error), f64::INFINITY);
+        return RawEigenvalue::real(numerator / (size + value.error), f64::INFINITY);
     }
     let [re, im] = [value.re, value.im].map(|part| numerator * (part / size / size));
-    Eigenvalue { re, im, error: numerator * (value.error / size / (size - value.error)) }
+    RawEigenvalue { re, im, error: numerator * (value.error / size / (size - value.error)) }
 }

@@ -6,11 +6,10 @@ mod class;
 mod eigenvalues;
 mod gap;
 mod inverse;
-mod mixing;
 
 pub use common::*;
 
 /// The part that the prelude exports.
 pub(crate) mod common {
-    pub use crate::linalg::eigen::Eigenvalue;
+    pub use super::eigenvalues::Eigenvalue;
 }

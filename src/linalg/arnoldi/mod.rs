@@ -7,9 +7,8 @@ mod process;
 
 use ndarray::ArrayView2;
 
-use self::process::Process;
-use super::eigen::{Eigenvalue, compare, eigenvalues};
-use crate::support::memory;
+use self::process::ArnoldiProcess;
+use super::eigen::{RawEigenvalue, compare, eigenvalues};
 
 /// Work that takes about a minute.
 pub(crate) const MOST_WORK: f64 = 1e11;
@@ -19,12 +18,12 @@ pub(crate) const MOST_WORK: f64 = 1e11;
 const FAINTEST: f64 = 1e-3;
 const BLURRED: f64 = 1e-7;
 
-/// Writes the operator times its first argument into its second.
-pub(crate) type Operator<'a> = dyn FnMut(&[f64], &mut [f64]) + 'a;
+/// Writes the operator times its first argument into its second. `None` ends the search.
+pub(crate) type Operator<'a> = dyn FnMut(&[f64], &mut [f64]) -> Option<()> + 'a;
 
 /// Which eigenvalues are wanted, and of what.
 #[derive(Clone, Copy)]
-pub(crate) struct Search {
+pub(crate) struct ArnoldiSearch {
     pub size: usize,
     /// The entries that one application of the operator reads.
     pub cost: f64,
@@ -40,15 +39,14 @@ pub(crate) struct Search {
     pub floor: f64,
 }
 
-impl Search {
-    /// The eigenvalues, largest first, or `None` if they do not settle or there is no room.
-    pub fn run(self, operator: &mut Operator<'_>) -> Option<Vec<Eigenvalue>> {
-        memory::check("", self.bytes()).ok()?;
+impl ArnoldiSearch {
+    /// The eigenvalues, largest first, or `None` if they do not settle.
+    pub fn run(self, operator: &mut Operator<'_>) -> Option<Vec<RawEigenvalue>> {
         if self.is_small() {
             let (mut unit, mut images) = (vec![0.0; self.size], vec![0.0; self.size * self.size]);
             for (index, image) in images.chunks_exact_mut(self.size).enumerate() {
                 unit[index] = 1.0;
-                operator(&unit, image);
+                operator(&unit, image)?;
                 unit[index] = 0.0;
             }
             let mut values =
@@ -64,11 +62,12 @@ impl Search {
     }
 
     /// As [`run`](Self::run), with the two searches that an unsymmetric operator needs side by side.
+    /// That takes twice the [`bytes`](Self::bytes).
     pub fn run_shared(
         self,
-        operator: &(impl Fn(&[f64], &mut [f64]) + Sync),
-    ) -> Option<Vec<Eigenvalue>> {
-        if self.is_symmetric || self.is_small() || memory::check("", 2.0 * self.bytes()).is_err() {
+        operator: &(impl Fn(&[f64], &mut [f64]) -> Option<()> + Sync),
+    ) -> Option<Vec<RawEigenvalue>> {
+        if self.is_symmetric || self.is_small() {
             return self.run(&mut &operator);
         }
         let power = self.power(&mut &operator);
@@ -82,19 +81,19 @@ impl Search {
         operator: &mut Operator<'_>,
         power: usize,
         seed: u64,
-    ) -> Option<Vec<Eigenvalue>> {
-        let values = Process::new(self, seed).run(operator, power)?;
+    ) -> Option<Vec<RawEigenvalue>> {
+        let values = ArnoldiProcess::new(self, seed).run(operator, power)?;
         // Two eigenvalues with the same power cannot be told apart by it.
         let is_blurred = power > 1 && values.iter().any(|value| value.error > BLURRED);
-        if is_blurred { Process::new(self, seed).run(operator, 1) } else { Some(values) }
+        if is_blurred { ArnoldiProcess::new(self, seed).run(operator, 1) } else { Some(values) }
     }
 
     /// Far from symmetry, a small residual does not make an eigenvalue right, so a `second` search must agree.
     fn compared(
         self,
-        mut values: Vec<Eigenvalue>,
-        second: Option<Vec<Eigenvalue>>,
-    ) -> Vec<Eigenvalue> {
+        mut values: Vec<RawEigenvalue>,
+        second: Option<Vec<RawEigenvalue>>,
+    ) -> Vec<RawEigenvalue> {
         second.into_iter().for_each(|second| compare(&mut values, &second));
         values.truncate(self.count);
         values
@@ -104,7 +103,7 @@ impl Search {
         self.size <= 2 * (self.depth() + self.copies)
     }
 
-    fn bytes(self) -> f64 {
+    pub fn bytes(self) -> f64 {
         let vectors = if self.is_small() { 4 * self.size } else { self.depth() + self.copies + 2 };
         8.0 * vectors as f64 * self.size as f64
     }
@@ -115,7 +114,7 @@ impl Search {
     fn power(self, operator: &mut Operator<'_>) -> usize {
         let affordable = self.orthogonalising() / self.cost;
         let pilot = (affordable >= 3.0 && self.floor == 0.0)
-            .then(|| Process::new(self, 0).cycle(operator, 1));
+            .then(|| ArnoldiProcess::new(self, 0).cycle(operator, 1));
         let Some(rough) = pilot.flatten() else { return 1 };
         let [least, largest] = [self.count - 1, 0].map(|rank| rough[rank].modulus());
         let fits = |&power: &i32| {

@@ -5,8 +5,8 @@ use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
-use super::{Operator, Search};
-use crate::linalg::eigen::{Eigenvalue, eigenvalues, eigenvectors};
+use super::{ArnoldiSearch, Operator};
+use crate::linalg::eigen::{RawEigenvalue, eigenvalues, eigenvectors};
 use crate::linalg::vector::{CHUNK, add_scaled, dot, in_chunks, scale, vectorised};
 
 /// The residual that is sought, and the most that is accepted, as shares of the operator's norm.
@@ -21,8 +21,8 @@ const SHARE: f64 = 0.05;
 const LEAST_RESTARTS: usize = 3;
 
 /// An orthonormal basis, and the operator's images of its first vectors in terms of it.
-pub(super) struct Process {
-    search: Search,
+pub(super) struct ArnoldiProcess {
+    search: ArnoldiSearch,
     basis: Vec<Vec<f64>>,
     images: Array2<f64>,
     /// The largest entry that the images had before the last restart.
@@ -30,8 +30,8 @@ pub(super) struct Process {
     rng: Xoshiro256PlusPlus,
 }
 
-impl Process {
-    pub fn new(search: Search, seed: u64) -> Self {
+impl ArnoldiProcess {
+    pub fn new(search: ArnoldiSearch, seed: u64) -> Self {
         let images = Array2::zeros((search.depth() + search.copies, search.depth()));
         let mut process = Self {
             search,
@@ -52,14 +52,18 @@ impl Process {
     }
 
     /// Fills the basis with images under a `power` of the operator, and [restarts](Self::restart).
-    pub fn cycle(&mut self, operator: &mut Operator<'_>, power: usize) -> Option<Vec<Eigenvalue>> {
-        let Search { size, copies, .. } = self.search;
+    pub fn cycle(
+        &mut self,
+        operator: &mut Operator<'_>,
+        power: usize,
+    ) -> Option<Vec<RawEigenvalue>> {
+        let ArnoldiSearch { size, copies, .. } = self.search;
         let mut earlier = vec![0.0; size];
         for known in self.basis.len() - copies..self.search.depth() {
             let mut image = self.basis[known].clone();
             for _ in 0..power {
                 std::mem::swap(&mut image, &mut earlier);
-                operator(&earlier, &mut image);
+                operator(&earlier, &mut image)?;
             }
             let (parts, length) = orthonormalise(&mut image, &self.basis, 1e-15);
             (self.images.column_mut(known).iter_mut().zip(parts.into_iter().chain([length])))
@@ -70,8 +74,8 @@ impl Process {
         self.restart()
     }
 
-    pub fn run(mut self, operator: &mut Operator<'_>, power: usize) -> Option<Vec<Eigenvalue>> {
-        let Search { cost, most_work, count, copies, floor, .. } = self.search;
+    pub fn run(mut self, operator: &mut Operator<'_>, power: usize) -> Option<Vec<RawEigenvalue>> {
+        let ArnoldiSearch { cost, most_work, count, copies, floor, .. } = self.search;
         let (mut work, mut best, mut gained_at) = (0.0, 1.0, (0, 0.0));
         for restart in 0.. {
             let missing = self.search.depth() + copies - self.basis.len();
@@ -101,12 +105,12 @@ impl Process {
 
     /// Keeps the part of the basis that belongs to the larger half of the eigenvalues found, as
     /// nested invariant subspaces, and returns those eigenvalues.
-    fn restart(&mut self) -> Option<Vec<Eigenvalue>> {
-        let (depth, Search { size, count, copies, .. }) = (self.search.depth(), self.search);
+    fn restart(&mut self) -> Option<Vec<RawEigenvalue>> {
+        let (depth, ArnoldiSearch { size, count, copies, .. }) = (self.search.depth(), self.search);
         let (values, vectors) = eigenvectors(self.images.slice(s![..depth, ..]))?;
         let mut order: Vec<usize> = (0..depth).collect();
         order.sort_by(|&a, &b| values[a].rank(&values[b]));
-        let ranked: Vec<Eigenvalue> = order.iter().map(|&index| values[index]).collect();
+        let ranked: Vec<RawEigenvalue> = order.iter().map(|&index| values[index]).collect();
         let (mut kept, mut mixtures) = (Vec::new(), Vec::new());
         for &index in &order[..with_partner(&ranked, count + (depth - count) / 3)] {
             let mut mixture = vectors.column(index).to_vec();
@@ -153,14 +157,14 @@ impl Process {
     }
 
     /// The eigenvalues of the first vectors, with their residual measured afresh.
-    fn checked(&self, wanted: usize, operator: &mut Operator<'_>) -> Option<Vec<Eigenvalue>> {
+    fn checked(&self, wanted: usize, operator: &mut Operator<'_>) -> Option<Vec<RawEigenvalue>> {
         if wanted == 0 {
             return Some(Vec::new());
         }
         let (mut projected, mut squares) = (Array2::zeros((wanted, wanted)), 0.0);
         let mut image = vec![0.0; self.search.size];
         for (vector, mut column) in self.basis.iter().zip(projected.columns_mut()) {
-            operator(vector, &mut image);
+            operator(vector, &mut image)?;
             let (parts, length) = orthonormalise(&mut image, &self.basis[..wanted], 0.0);
             column.assign(&ndarray::aview1(&parts));
             squares += length * length;
@@ -174,7 +178,7 @@ impl Process {
 }
 
 /// `count`, or one more if that would part a conjugate pair.
-fn with_partner(values: &[Eigenvalue], count: usize) -> usize {
+fn with_partner(values: &[RawEigenvalue], count: usize) -> usize {
     let complex = values[..count].iter().filter(|value| value.im != 0.0).count();
     (count + complex % 2).min(values.len())
 }

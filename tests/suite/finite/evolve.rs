@@ -1,7 +1,7 @@
 //! Distributions, and their course over time.
 
 use approx::assert_relative_eq;
-use ergodic::{Error, prelude::*};
+use ergodic::{Error, finite::Method, prelude::*};
 use ndarray::array;
 
 use super::{assert_entrywise, both_storages};
@@ -28,6 +28,59 @@ fn squaring_and_stepping_agree() -> ergodic::Result<()> {
         }
         assert_eq!(chain.distributions(&start)?.next(), Some(start.to_probabilities()?));
     }
+    Ok(())
+}
+
+#[test]
+fn the_guarantee_allows_for_the_rounding_of_many_steps() -> ergodic::Result<()> {
+    // The chance of staying is rounded the same way at every step.
+    let (leaving, steps) = (1e-7_f64, 3_000_000_u32);
+    let chain =
+        MarkovChain::from_transitions(2, [(0, 0, 1.0 - leaving), (0, 1, leaving), (1, 1, 1.0)])?;
+    let (start, stepping) = (PointMass::new(2, 0)?, Solver::new().method(Method::Iteration));
+    let exponent = f64::from(steps) * (-leaving).ln_1p();
+    let expected = [exponent.exp(), -exponent.exp_m1()];
+
+    let stepped = chain.using(&stepping).evolve(&start, steps.into())?;
+    let Guarantee::Relative(bound) = stepped.guarantee() else { panic!("{stepped:?}") };
+    assert!(bound < 1e-8);
+    assert_entrywise(&stepped, &expected, bound, "stepped");
+    assert_eq!(chain.using(&stepping).evolve(&start, 1_000)?.guarantee(), Guarantee::Entrywise);
+    let listed = chain.distributions(&start)?.nth(10_000).unwrap();
+    assert_eq!(listed.guarantee(), chain.using(&stepping).evolve(&start, 10_000)?.guarantee());
+    let demanding = stepping.tolerance(1e-12);
+    assert!(matches!(
+        chain.using(&demanding).evolve(&start, steps.into()),
+        Err(Error::Unsupported { .. })
+    ));
+
+    let squared = chain.evolve(&start, steps.into())?;
+    assert_eq!(squared.guarantee(), Guarantee::Entrywise);
+    assert_entrywise(&squared, &expected, 1e-13, "squared");
+    Ok(())
+}
+
+#[test]
+fn the_guarantee_allows_for_many_moves_into_one_state() -> ergodic::Result<()> {
+    // Each small mass is lost when it is added to the large one.
+    let (states, small) = (300_000, 5e-17);
+    let moves = (0..states).map(|from| (from, usize::from(from == 1), 1.0));
+    let mut start = vec![small; states];
+    (start[0], start[1]) = (0.6, 0.4);
+    let found =
+        MarkovChain::from_transitions(states, moves)?.evolve(&Probabilities::new(start)?, 1)?;
+    let Guarantee::Relative(bound) = found.guarantee() else { panic!("{}", found.guarantee()) };
+    let expected = 0.4 / (1.0 + small * (states - 2) as f64);
+    assert!((1e-11..=bound).contains(&(found[1] / expected - 1.0).abs()));
+    Ok(())
+}
+
+#[test]
+fn squaring_keeps_a_rare_way_whose_first_powers_underflow() -> ergodic::Result<()> {
+    // State 2 is entered at the rate 1e-159 × 1e-159, which has only five digits as an `f64`.
+    let moves = [(0, 0, 1.0), (0, 1, 1e-159), (1, 0, 1.0), (1, 2, 1e-159), (2, 2, 1.0)];
+    let found = MarkovChain::from_transitions(3, moves)?.evolve(&PointMass::new(3, 0)?, 1 << 63)?;
+    assert_relative_eq!(found[2] / (2.0_f64.powi(63) * 1e-159 * 1e-159), 1.0, max_relative = 1e-12);
     Ok(())
 }
 

@@ -1,8 +1,10 @@
 //! The iteration's bound is never below its error, and ordinary chains get an answer.
 
+use std::cell::Cell;
+
 use ergodic::finite::{Method, Stop};
 use ergodic::{Error, prelude::*};
-use proptest::prelude::*;
+use proptest::{prelude::*, test_runner::TestRunner};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use super::properties::irreducible;
@@ -61,29 +63,48 @@ pub fn tandem(size: usize, services: [f64; 3]) -> ergodic::Result<MarkovChain> {
     MarkovChain::from_transition_weights(size.pow(3), (0..size.pow(3)).flat_map(moves).flatten())
 }
 
+/// How many of 128 random small chains, in both storages, `succeeds` on, given the exact answer.
+fn successes(decades: f64, succeeds: impl Fn(&MarkovChain, &[f64]) -> bool) -> usize {
+    let count = Cell::new(0);
+    let check = |(states, edges)| {
+        let expected = exact::stationary(states, &edges);
+        for chain in both_storages(states, &edges) {
+            count.set(count.get() + usize::from(succeeds(&chain, &expected)));
+        }
+        Ok(())
+    };
+    TestRunner::new(seeded(128)).run(&irreducible(8, decades), check).unwrap();
+    count.get()
+}
+
+/// The proof reaches to times of 1e19 steps. Eight states with weights two decades apart stay below
+/// that, so none may stall. Forty decades go beyond it, but not in most chains.
+#[test]
+fn the_bound_holds_against_exact_rationals() {
+    let certifies = |chain: &MarkovChain, expected: &[f64]| check_claim(chain, expected, "small");
+    assert_eq!(successes(2.0, certifies), 256);
+    assert!(successes(40.0, certifies) > 128);
+}
+
+#[test]
+fn an_entrywise_claim_holds_against_exact_rationals() {
+    let solver = Solver::new().method(Method::Iteration).entrywise();
+    let certifies = |chain: &MarkovChain, expected: &[f64]| match chain.stationary_with(&solver) {
+        Ok(solution) => {
+            assert_entrywise(&solution.probabilities, expected, 2e-13, "small");
+            true
+        }
+        Err(Error::Unsolved { .. }) => false,
+        Err(other) => panic!("{other}"),
+    };
+    assert_eq!(successes(2.0, certifies), 256);
+    assert!(successes(40.0, certifies) > 128);
+}
+
 proptest! {
     #![proptest_config(seeded(128))]
 
-    #[test]
-    fn the_bound_holds_against_exact_rationals((states, edges) in irreducible(8, 40.0)) {
-        let expected = exact::stationary(states, &edges);
-        for chain in both_storages(states, &edges) {
-            check_claim(&chain, &expected, "small");
-        }
-    }
-
-    #[test]
-fn an_entrywise_claim_holds_against_exact_rationals((states, edges) in irreducible(8, 40.0)) {
-let expected = exact::stationary(states, &edges);
-for chain in both_storages(states, &edges) {
-match chain.stationary_with(&Solver::new().method(Method::Iteration).entrywise()) {
-Ok(solution) => assert_entrywise(&solution.probabilities, &expected, 2e-13, "small"),
-Err(error) => prop_assert!(matches!(error, Error::Unsolved { .. }), "{error}"),
-}
-}
-}
-
-/// A loose tolerance leaves an error large enough for a bound that is too small to show.
+    /// A loose tolerance leaves an error large enough for a bound that is too small to show.
     #[test]
     fn the_bound_holds_at_any_tolerance((states, edges) in irreducible(400, 6.0), digits in 1..10) {
         let chain = MarkovChain::from_transition_weights(states, edges)?;

@@ -14,10 +14,12 @@ mod page_rank;
 mod passage;
 mod properties;
 mod reference;
+mod resources;
 mod simulate;
 mod spectrum;
 mod stationary;
 mod structure;
+mod using;
 
 use ergodic::prelude::*;
 use ndarray::Array2;

@@ -1,0 +1,80 @@
+//! Stationary distributions.
+
+#[cfg(doc)]
+use crate::Error;
+use crate::error::Result;
+use crate::finite::model::{
+    MarkovChain, Probabilities, Solution, Solver, Subchain, TransitionMatrix,
+};
+use crate::finite::solve::{
+    Accuracy, ClassEquilibrium, Expect, SolveWatch, Work, exact_equilibria, for_each_equilibrium,
+    only_equilibrium,
+};
+use crate::linalg::wide::Wide;
+
+pub(crate) const STATIONARY: &str = "finding the stationary distribution";
+
+impl<M: TransitionMatrix> MarkovChain<M> {
+    /// The stationary distribution, or equilibrium: the one that a step leaves unchanged.
+    ///
+    /// A periodic chain has one too, as the share of time spent in each state, and transient states
+    /// get zero. Where elimination is cheap, every entry is right to about 12 digits. Otherwise an
+    /// iteration proves an L1 error of at most 1e-9. The result's `guarantee()` says which.
+    ///
+    /// Elimination takes O(n³) for a dense chain and O(n^1.5) for a plane grid. An iteration takes
+    /// some tens to hundreds of passes over the entries.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::SeveralEquilibria`] when there is more than one closed class, [`Error::Unsolved`]
+    /// when an iteration proves too little and elimination does not fit, and [`Error::TooLarge`]
+    /// when neither fits.
+    #[doc(alias = "steady_state", alias = "equilibrium", alias = "invariant_distribution")]
+    pub fn stationary(&self) -> Result<Probabilities> {
+        self.solution().map(|solution| solution.probabilities)
+    }
+
+    /// As [`stationary`](Self::stationary) [`using`](Self::using) some options, and with the method
+    /// that was used.
+    ///
+    /// # Errors
+    ///
+    /// As `stationary`; [`Error::Unsolved`] also when stopped; and an error for a bad option.
+    pub fn stationary_with(&self, solver: &Solver<'_>) -> Result<Solution> {
+        self.using(solver).solution()
+    }
+
+    fn solution(&self) -> Result<Solution> {
+        let watch = &SolveWatch::of(self, STATIONARY, Work::Stationary)?;
+        only_equilibrium(self.weights(), Accuracy::USUAL.unless_set(watch.solver), watch)
+    }
+
+    /// The natural logarithm of each entry of the equilibrium, always with entrywise accuracy, and
+    /// even where the entry is below the range of `f64`. Transient states get minus infinity.
+    ///
+    /// # Errors
+    ///
+    /// As [`stationary`](Self::stationary).
+    pub fn stationary_ln(&self) -> Result<Vec<f64>> {
+        let watch = &SolveWatch::of(self, STATIONARY, Work::Stationary)?;
+        let masses = exact_equilibria(self.weights(), Expect::One, watch)?;
+        Ok(masses.into_iter().take(self.states()).map(Wide::ln).collect())
+    }
+
+    /// The equilibrium of each closed class, in the order of their smallest states. Every
+    /// stationary distribution is a mixture of these.
+    ///
+    /// # Errors
+    ///
+    /// As [`stationary`](Self::stationary) for each class, and [`Error::TooLarge`] when n numbers
+    /// for each cannot fit in memory.
+    pub fn stationary_distributions(&self) -> Result<Vec<Probabilities>> {
+        let watch =
+            &SolveWatch::of(self, "finding the stationary distributions", Work::Stationary)?;
+        let (accuracy, mut all) = (Accuracy::USUAL.unless_set(watch.solver), Vec::new());
+        let keep =
+            &mut |class: Subchain<'_>, found: ClassEquilibrium| all.push(found.spread(class));
+        for_each_equilibrium(self.weights(), Expect::AVectorEach, accuracy, watch, keep)?;
+        Ok(all)
+    }
+}

@@ -1,0 +1,109 @@
+//! Time reversal and the lazy chain. Each keeps its hubs, and is as sparse as the old one.
+
+use crate::error::{Error, Place, Result};
+use crate::finite::model::{
+    HEADROOM, MarkovChain, Sparse, StoredMatrix, TransitionMatrix, Weights, square_of_zeros,
+};
+use crate::finite::solve::{Expect, SolveWatch, Work, exact_equilibria};
+use crate::linalg::scalar::Scalar;
+use crate::linalg::wide::Wide;
+use crate::support::memory;
+
+/// Probabilities `(from, to, chance)` between nodes.
+type Chances = Vec<(u32, u32, Wide)>;
+
+impl<M: TransitionMatrix> MarkovChain<M> {
+    /// The chain in equilibrium run backwards, which moves from `j` to `i` with probability
+    /// πᵢ Pᵢⱼ / πⱼ. It costs an equilibrium with entrywise accuracy, which may be below the range of
+    /// `f64`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotIrreducible`], as [`stationary`](Self::stationary), and [`Error::InvalidValue`]
+    /// when a transition of the result is below 1e-337.
+    #[doc(alias = "time_reversal")]
+    pub fn reversed(&self) -> Result<MarkovChain> {
+        let watch = &SolveWatch::of(self, "reversing the chain", Work::Stationary)?;
+        self.check_irreducible("reversal")?;
+        reversed(self.weights(), exact_equilibria(self.weights(), Expect::One, watch)?)
+    }
+
+    /// The chain that stays put with probability `stay`, and otherwise takes a step of this one. It
+    /// has the same equilibria, and no period if `stay` is positive.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidValue`] unless `stay` is at least 0 and below 1, or when a transition of the
+    /// result is below 1e-337.
+    pub fn lazy(&self, stay: f64) -> Result<MarkovChain> {
+        let allowed = (0.0..1.0).contains(&stay);
+        Error::check_setting("the chance of staying put", stay, allowed, "at least 0 and below 1")?;
+        lazy(self.weights(), stay)
+    }
+}
+
+pub(super) fn room_for_chances(weights: Weights<'_>) -> Result<Chances> {
+    let entries = weights.entries + weights.nodes();
+    memory::check("the new chain", 56.0 * entries as f64)?;
+    memory::try_reserved("the new chain", entries)
+}
+
+/// The chain with these chances, stored as the `old` one is.
+pub(super) fn assemble(old: Weights<'_>, states: usize, chances: Chances) -> Result<MarkovChain> {
+    let is_lost = |weight: Wide| Wide::ZERO < weight && weight < f64::MIN_POSITIVE.into();
+    let scale =
+        Wide::from(if chances.iter().any(|entry| is_lost(entry.2)) { HEADROOM } else { 1.0 });
+    if let Some(&(from, to, _)) = chances.iter().find(|entry| is_lost(entry.2 * scale)) {
+        let (place, expected) =
+            (Place::Transition(from as usize, to as usize), "at least 1e-337 in the new chain");
+        return Err(Error::InvalidValue { place, value: 0.0, expected });
+    }
+    let entries = chances
+        .into_iter()
+        .map(|(from, to, chance)| (from as usize, to as usize, (chance * scale).to_f64()));
+    if old.dense().is_some() {
+        let mut array = square_of_zeros("the new chain", states)?;
+        entries.for_each(|(from, to, weight)| array[[from, to]] += weight);
+        return MarkovChain::from_row_weights(array);
+    }
+    let hubs = old.nodes() - old.states;
+    MarkovChain::new(StoredMatrix::with_hubs(Sparse::from_entries(states + hubs, entries)?, hubs))
+}
+
+fn reversed(weights: Weights<'_>, mut masses: Vec<Wide>) -> Result<MarkovChain> {
+    let mut chances = room_for_chances(weights)?;
+    masses[weights.states..].fill(Wide::ZERO);
+    for from in 0..weights.nodes() {
+        let per_weight = masses[from] / weights.totals[from].into();
+        if per_weight == Wide::ZERO {
+            // A hub that nothing leads to still needs a row.
+            chances.push((from as u32, 0, 1.0.into()));
+            continue;
+        }
+        weights.for_each(from, |to, weight| {
+            let flow = per_weight * weight.into();
+            chances.push((to as u32, from as u32, flow));
+            if to >= weights.states {
+                masses[to] = masses[to] + flow;
+            }
+        });
+    }
+    for (from, _, flow) in chances.iter_mut().filter(|entry| masses[entry.0 as usize] > Wide::ZERO)
+    {
+        *flow = *flow / masses[*from as usize];
+    }
+    assemble(weights, weights.states, chances)
+}
+
+fn lazy(weights: Weights<'_>, stay: f64) -> Result<MarkovChain> {
+    let mut chances = room_for_chances(weights)?;
+    for (from, &total) in (0..).zip(weights.totals) {
+        let stay = if (from as usize) < weights.states { stay } else { 0.0 };
+        let per_weight = Wide::from(1.0 - stay) / total.into();
+        chances.push((from, from, stay.into()));
+        weights.for_each(from as usize, |to, weight| {
+            chances.push((from, to as u32, per_weight * weight.into()))
+        });
+    }
+    assemble(weights, weights.states, chances)
+}

@@ -1,0 +1,316 @@
+//! `MarkovChain` and its constructors. Each question about a chain is answered in its own file.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use ndarray::{Array2, CowArray, Ix2};
+
+use super::alias::AliasTables;
+use super::check;
+use super::dense::Orientation;
+use super::matrix::{TransitionMatrix, Using, average_by_rows, push_by_rows};
+use super::options::Solver;
+use super::sparse::Sparse;
+use super::stored::{EntryKind, StoredMatrix};
+use super::weights::{WeightSource, Weights};
+use crate::error::{Error, Place, Result};
+use crate::linalg::vector::pairwise_sum;
+use crate::support::memory;
+
+/// A checked Markov chain on the states `0..states()`.
+///
+/// A constructor's name says what you hold. Probabilities must sum to one within 1e-6, and are
+/// rescaled to do so exactly; the `_weights` forms take counts, percentages and rounded tables.
+/// Any positive entry is a transition, however small, and a zero is none.
+///
+/// An array may have any memory layout. An owned, contiguous one is used in place, and a view is
+/// copied. Building takes time in proportion to the entries.
+///
+/// ```
+/// use ergodic::{ndarray::array, prelude::*};
+///
+/// let market = MarkovChain::from_rows(array![[0.7, 0.3], [0.4, 0.6]])?;
+/// assert!((market.stationary()?[0] - 4.0 / 7.0).abs() < 1e-15);
+/// # Ok::<(), ergodic::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct MarkovChain<M = StoredMatrix> {
+    matrix: M,
+    /// What checking found out about a matrix that is not stored. `None` for one that is.
+    survey: Option<Arc<RowSums>>,
+    pub(crate) tables: OnceLock<AliasTables>,
+}
+
+struct RowSums {
+    totals: Vec<f64>,
+    entries: usize,
+}
+
+impl MarkovChain {
+    /// The chain in which `matrix[[i, j]]` is the probability of moving from `i` to `j`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotSquare`], [`Error::Empty`], [`Error::InvalidValue`] for a negative, infinite or
+    /// NaN entry, and [`Error::WrongSum`] for a row that does not sum to one.
+    pub fn from_rows<'a>(matrix: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
+        StoredMatrix::from_array(matrix.into(), Orientation::Rows, EntryKind::Probabilities)
+            .map(Self::of_stored)
+    }
+
+    /// The chain in which `matrix[[j, i]]` is the probability of moving from `i` to `j`.
+    ///
+    /// # Errors
+    ///
+    /// As [`from_rows`](Self::from_rows), for columns.
+    pub fn from_columns<'a>(matrix: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
+        StoredMatrix::from_array(matrix.into(), Orientation::Columns, EntryKind::Probabilities)
+            .map(Self::of_stored)
+    }
+
+    /// The sparse chain with the transitions `(from, to, probability)`, in any order. Repeats add.
+    ///
+    /// # Errors
+    ///
+    /// As [`from_rows`](Self::from_rows), and [`Error::NoSuchState`]. [`Error::TooLarge`] above
+    /// 2³¹ − 16 states, or when they cannot fit in memory.
+    pub fn from_transitions(
+        states: usize,
+        transitions: impl IntoIterator<Item = (usize, usize, f64)>,
+    ) -> Result<Self> {
+        let sparse = Sparse::from_entries(states, transitions)?;
+        StoredMatrix::from_sparse(sparse, EntryKind::Probabilities).map(Self::of_stored)
+    }
+
+    /// As [`from_rows`](Self::from_rows), with each row divided by its sum.
+    ///
+    /// # Errors
+    ///
+    /// As `from_rows`, but a sum is wrong only when it is zero.
+    pub fn from_row_weights<'a>(weights: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
+        StoredMatrix::from_array(weights.into(), Orientation::Rows, EntryKind::Weights)
+            .map(Self::of_stored)
+    }
+
+    /// As [`from_columns`](Self::from_columns), with each column divided by its sum.
+    ///
+    /// # Errors
+    ///
+    /// As `from_columns`, but a sum is wrong only when it is zero.
+    pub fn from_column_weights<'a>(weights: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
+        StoredMatrix::from_array(weights.into(), Orientation::Columns, EntryKind::Weights)
+            .map(Self::of_stored)
+    }
+
+    /// As [`from_transitions`](Self::from_transitions), with the weights out of each state divided
+    /// by their sum.
+    ///
+    /// # Errors
+    ///
+    /// As `from_transitions`, but a sum is wrong only when it is zero.
+    pub fn from_transition_weights(
+        states: usize,
+        transitions: impl IntoIterator<Item = (usize, usize, f64)>,
+    ) -> Result<Self> {
+        let sparse = Sparse::from_entries(states, transitions)?;
+        StoredMatrix::from_sparse(sparse, EntryKind::Weights).map(Self::of_stored)
+    }
+
+    fn of_stored(matrix: StoredMatrix) -> Self {
+        Self { matrix, survey: None, tables: OnceLock::new() }
+    }
+}
+
+impl<M: TransitionMatrix> MarkovChain<M> {
+    /// The chain of any [`TransitionMatrix`], owned or borrowed. It reads every row once, and keeps
+    /// one number for each.
+    ///
+    /// # Errors
+    ///
+    /// As [`from_transitions`](MarkovChain::from_transitions).
+    pub fn new(matrix: M) -> Result<Self> {
+        matrix.validate()?;
+        let survey =
+            if matrix.stored().is_some() { None } else { Some(Arc::new(survey(&matrix)?)) };
+        Ok(Self { matrix, survey, tables: OnceLock::new() })
+    }
+
+    /// The same chain, borrowed, with every question answered under the options of `solver`: its
+    /// method, tolerance, memory limit, time limit and progress callback. It takes constant time.
+    ///
+    /// Each question has the whole time limit to itself. One that is stopped gives
+    /// [`Error::Unsolved`], and one that cannot honour an option gives [`Error::Unsupported`]. Calls
+    /// that solve nothing, such as `structure`, `simulate` and `lazy`, have no options, and a new
+    /// chain that a call returns does not inherit them.
+    ///
+    /// ```
+    /// use ergodic::{finite::Method, ndarray::array, prelude::*};
+    ///
+    /// let market = MarkovChain::from_rows(array![[0.7, 0.3], [0.4, 0.6]])?;
+    /// let solver = Solver::new().time_limit(std::time::Duration::from_secs(5));
+    /// assert!((market.using(&solver).spectral_gap()? - 0.7).abs() < 1e-9);
+    ///
+    /// // Only elimination gives Kemeny's constant.
+    /// assert!(market.using(&solver.method(Method::Iteration)).kemeny_constant().is_err());
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
+    #[doc(alias = "with_options", alias = "timeout", alias = "cancel")]
+    pub fn using<'a>(&'a self, solver: &'a Solver<'a>) -> MarkovChain<Using<'a, M>> {
+        let matrix = Using { matrix: &self.matrix, solver };
+        MarkovChain { matrix, survey: self.survey.clone(), tables: OnceLock::new() }
+    }
+
+    /// The number of states.
+    pub fn states(&self) -> usize {
+        self.matrix.states()
+    }
+
+    /// The probability of moving from one state to another, in time linear in the row.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchState`].
+    pub fn probability(&self, from: usize, to: usize) -> Result<f64> {
+        check::transition(from, to, 0.0, self.states())?;
+        let weights = self.weights();
+        if let Some(dense) = weights.dense() {
+            return Ok(dense[from * weights.states + to] / weights.totals[from]);
+        }
+        let mut probability = 0.0;
+        weights.for_each_probability(from, |next, part| {
+            probability += if next == to { part } else { 0.0 };
+        });
+        Ok(probability)
+    }
+
+    /// The full matrix, with rows that sum to one.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooLarge`] when n² numbers cannot fit in memory.
+    pub fn to_array(&self) -> Result<Array2<f64>> {
+        let array = Array2::from_shape_vec([self.states(); 2], self.weights().probabilities()?);
+        Ok(array.expect("it is square"))
+    }
+
+    pub(crate) fn is_stored_densely(&self) -> bool {
+        self.weights().dense().is_some()
+    }
+
+    /// Visits the weights between states, with nothing rounded. Hubs are followed through, which
+    /// gives probabilities.
+    pub(crate) fn for_each_weight(&self, visit: &mut dyn FnMut(usize, usize, f64)) -> Result<()> {
+        let weights = self.weights();
+        memory::check("the list of transitions", 32.0 * weights.entries_without_hubs())?;
+        for from in 0..weights.states {
+            let visit = |to, weight| visit(from, to, weight);
+            if self.hubs() == 0 {
+                weights.for_each(from, visit);
+            } else {
+                weights.for_each_probability(from, visit);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn weights(&self) -> Weights<'_> {
+        match &self.survey {
+            Some(survey) => Weights {
+                source: WeightSource::Computed(&self.matrix),
+                states: self.states(),
+                totals: &survey.totals,
+                entries: survey.entries,
+            },
+            None => Weights::of(
+                self.matrix.stored().expect("a matrix gives the same answers each time"),
+            ),
+        }
+    }
+}
+
+fn survey(matrix: &impl TransitionMatrix) -> Result<RowSums> {
+    let states = matrix.states();
+    let nodes = states.saturating_add(matrix.hubs());
+    check::state_count(states)?;
+    check::state_count(nodes)?;
+    let mut survey = RowSums { totals: Vec::with_capacity(nodes), entries: 0 };
+    let mut row = Vec::new();
+    for from in 0..nodes {
+        let reachable = if from < states { nodes } else { states };
+        let mut fault: Option<Error> = None;
+        row.clear();
+        matrix.transitions(from, |to, probability| {
+            let place = || Place::Transition(from, to);
+            match check::state(to, reachable, place).and(check::weight(probability, place)) {
+                Ok(()) if probability > 0.0 => row.push(probability),
+                Ok(()) => {}
+                Err(error) => _ = fault.get_or_insert(error),
+            }
+        });
+        fault.map_or(Ok(()), Err)?;
+        survey.totals.push(pairwise_sum(&row));
+        survey.entries += row.len();
+    }
+    let advice = || "list every transition, and the chance of staying put too";
+    check::sums(&survey.totals, check::is_one, Place::OutOf, advice)?;
+    Ok(survey)
+}
+
+/// The rescaled matrix, whose rows sum to one.
+impl<M: TransitionMatrix> TransitionMatrix for MarkovChain<M> {
+    fn states(&self) -> usize {
+        self.matrix.states()
+    }
+
+    fn transitions(&self, from: usize, mut visit: impl FnMut(usize, f64)) {
+        let weights = self.weights();
+        if let Some(&total) = weights.totals.get(from) {
+            weights.for_each(from, |to, weight| visit(to, weight / total));
+        }
+    }
+
+    fn hubs(&self) -> usize {
+        self.matrix.hubs()
+    }
+
+    fn push(&self, current: &[f64], next: &mut [f64]) {
+        if let Some(stored) = self.stored() {
+            stored.push(current, next);
+        } else if self.hubs() > 0 {
+            push_by_rows(self, current, next);
+        } else {
+            let masses =
+                current.iter().zip(self.weights().totals).map(|(mass, total)| mass / total);
+            self.matrix.push(&masses.collect::<Vec<f64>>(), next);
+        }
+    }
+
+    fn average(&self, values: &[f64], means: &mut [f64]) {
+        if let Some(stored) = self.stored() {
+            stored.average(values, means);
+        } else if self.hubs() > 0 {
+            average_by_rows(self, values, means);
+        } else {
+            self.matrix.average(values, means);
+            means.iter_mut().zip(self.weights().totals).for_each(|(mean, total)| *mean /= total);
+        }
+    }
+
+    fn stored(&self) -> Option<&StoredMatrix> {
+        self.matrix.stored()
+    }
+
+    fn solver_options(&self) -> Option<&Solver<'_>> {
+        self.matrix.solver_options()
+    }
+}
+
+impl<M: TransitionMatrix> fmt::Debug for MarkovChain<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MarkovChain")
+            .field("states", &self.states())
+            .field("transitions", &self.weights().entries)
+            .finish_non_exhaustive()
+    }
+}

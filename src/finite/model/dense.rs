@@ -1,0 +1,117 @@
+//! Brings an array of any layout into row-major order, and checks it.
+
+use ndarray::{Array2, CowArray, Ix2};
+use rayon::prelude::*;
+
+use super::check;
+use crate::error::{Error, Place, Result};
+use crate::linalg::vector::{pairwise_sum, sum, vectorised};
+use crate::support::memory;
+
+/// Entries below which a pass over a matrix is not worth a second thread.
+pub(crate) const WORTH_THREADS: usize = 1 << 18;
+
+/// Which lines of the caller's array hold the transitions out of a state.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Orientation {
+    Rows,
+    Columns,
+}
+
+/// A square array whose entries are finite and not negative.
+pub(crate) struct CheckedArray {
+    /// Row-major, with the transitions out of a state in a row.
+    pub weights: Vec<f64>,
+    pub totals: Vec<f64>,
+    pub positive: usize,
+}
+
+pub(crate) fn checked_array(
+    array: CowArray<'_, f64, Ix2>,
+    orientation: Orientation,
+) -> Result<CheckedArray> {
+    let (rows, columns) = array.dim();
+    if rows != columns {
+        return Err(Error::NotSquare { rows, columns });
+    }
+    check::state_count(rows)?;
+    memory::check("a dense matrix", 8.0 * (rows as f64).powi(2))?;
+    let weights = row_major(match orientation {
+        Orientation::Rows => array,
+        Orientation::Columns => array.reversed_axes(),
+    });
+
+    let mut totals = vec![0.0; rows];
+    let (positive, valid) = if weights.len() < WORTH_THREADS {
+        survey(&weights, &mut totals)
+    } else {
+        let band = WORTH_THREADS.div_ceil(4 * rows);
+        (weights.par_chunks(band * rows).zip(totals.par_chunks_mut(band)))
+            .map(|(weights, totals)| survey(weights, totals))
+            .reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1))
+    };
+    if valid < weights.len() {
+        for (index, &weight) in weights.iter().enumerate() {
+            check::weight(weight, || match orientation {
+                Orientation::Rows => Place::Cell(index / rows, index % rows),
+                Orientation::Columns => Place::Cell(index % rows, index / rows),
+            })?;
+        }
+    }
+    Ok(CheckedArray { weights, totals, positive })
+}
+
+/// Sums some rows, and counts their positive and their valid entries.
+fn survey(weights: &[f64], totals: &mut [f64]) -> (usize, usize) {
+    let width = weights.len() / totals.len();
+    vectorised(
+        #[inline(always)]
+        || {
+            let (mut positive, mut valid) = (0, 0);
+            for (row, total) in weights.chunks_exact(width).zip(totals) {
+                *total = if width <= 4096 { sum(row) } else { pairwise_sum(row) };
+                for &weight in row {
+                    positive += usize::from(weight > 0.0);
+                    valid += usize::from((0.0..f64::INFINITY).contains(&weight));
+                }
+            }
+            (positive, valid)
+        },
+    )
+}
+
+/// Reuses the array's own buffer where it has one.
+fn row_major(array: CowArray<'_, f64, Ix2>) -> Vec<f64> {
+    let size = array.nrows();
+    if array.is_standard_layout() {
+        let (mut buffer, offset) = array.into_owned().into_raw_vec_and_offset();
+        buffer.drain(..offset.unwrap_or(0));
+        buffer.truncate(size * size);
+        buffer
+    } else if array.t().is_standard_layout() {
+        let mut buffer = row_major(array.reversed_axes());
+        transpose(&mut buffer, size);
+        buffer
+    } else {
+        array.iter().copied().collect()
+    }
+}
+
+fn transpose(matrix: &mut [f64], size: usize) {
+    const TILE: usize = 16;
+    for top in (0..size).step_by(TILE) {
+        for left in (top..size).step_by(TILE) {
+            for i in top..size.min(top + TILE) {
+                for j in left.max(i + 1)..size.min(left + TILE) {
+                    matrix.swap(i * size + j, j * size + i);
+                }
+            }
+        }
+    }
+}
+
+/// A square array of zeros, or an error if there is no room for `what` it is.
+pub(crate) fn square_of_zeros(what: &'static str, size: usize) -> Result<Array2<f64>> {
+    let zeros = memory::try_zeros(what, size.saturating_mul(size))?;
+    Ok(Array2::from_shape_vec((size, size), zeros).expect("it is square"))
+}

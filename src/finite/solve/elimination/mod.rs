@@ -1,0 +1,16 @@
+//! Elimination without subtraction: one dense kernel, and a tree of fronts for sparse chains.
+
+mod all_pairs;
+mod equilibrium;
+pub(super) mod front;
+mod fronts;
+pub(super) mod gth;
+mod multifrontal;
+mod substochastic;
+mod triangular;
+pub(crate) use self::all_pairs::{allow_all_pairs, pair_earnings};
+pub(crate) use self::equilibrium::{Masses, eliminate_equilibrium, one_front};
+pub(crate) use self::front::Eliminated;
+pub(crate) use self::fronts::Fronts;
+pub(crate) use self::multifrontal::Factored;
+pub(crate) use self::substochastic::Factorisation;

@@ -1,0 +1,160 @@
+//! Makes each mass right as a share of itself, however small it is, and proves that.
+//!
+//! Take the masses y as exact at an anchor. Their errors e then solve eA = r on the other states,
+//! where r is the imbalance, and there A⁻¹ has no negative entry. So if a *cover* z, which is zero at
+//! the anchor, has zA ≥ f / 2 for some flows f, and |r| ≤ ηf, then |e| ≤ 2ηz.
+
+use super::equilibrium::MassEstimate;
+use super::l1::MassRefinement;
+use super::moves::Moves;
+use super::preconditioner::Preconditioner;
+use super::refine::{DEEPEST, Proof, Standing, correction, positive_part, refine, worst_share};
+use crate::error::Result;
+use crate::finite::solve::problem::Side;
+use crate::linalg::double::Double;
+use crate::linalg::vector::{largest_size, pairwise_sum, update};
+use crate::support::memory;
+
+/// The relative error that an entrywise answer is held to.
+const ENTRYWISE: f64 = 1e-13;
+/// Once no state's imbalance is above this share of its flow, the flows are worth covering.
+const ROUGH: f64 = 1e-3;
+/// The least flow whose imbalance can be told from underflow.
+const LEAST_FLOW: f64 = 1e-270;
+
+impl<M: Moves, P: Preconditioner> MassRefinement<'_, M, P> {
+    /// Replaces masses that are right in L1 by ones that are right entry by entry, if it can.
+    pub(super) fn sharpen(&self, estimate: &mut MassEstimate) -> Result<bool> {
+        // Smaller masses are noise, and each round takes them down by as much as a solve can.
+        let noise = DEEPEST * self.flow(estimate) / estimate.masses.len() as f64;
+        let mut masses = estimate.masses.clone();
+        update(&mut masses, &self.balance.leaving, |mass, leaving| {
+            mass + (noise / leaving.high).into()
+        });
+        let shares = FlowShares { refinement: self, anchor: self.anchor(estimate) };
+        let (own, flows) = (MassEstimate { masses, bound: 2.0 }, Vec::new());
+        let mut proof = EntrywiseProof { shares, estimate: own, flows, cover: None };
+        let is_proved = refine(&mut proof)?;
+        if is_proved {
+            *estimate = proof.estimate;
+        }
+        Ok(is_proved)
+    }
+}
+
+/// The argument above.
+struct EntrywiseProof<'a, M, P> {
+    shares: FlowShares<'a, M, P>,
+    estimate: MassEstimate,
+    /// What the next correction measures each equation by.
+    flows: Vec<f64>,
+    /// Some flows, and their cover.
+    cover: Option<[Vec<f64>; 2]>,
+}
+
+impl<M: Moves, P: Preconditioner> Proof for EntrywiseProof<'_, M, P> {
+    fn examine(&mut self) -> Result<Standing> {
+        let Self { shares, estimate, flows, cover } = self;
+        let (balance, masses) = (shares.refinement.balance, &estimate.masses);
+        let plain = memory::collected(masses.iter().map(|mass| mass.high));
+        flows.clone_from(&plain);
+        update(flows, &balance.leaving, |mass, leaving| mass * leaving.high);
+        if !flows.iter().all(|&flow| flow >= LEAST_FLOW) {
+            return Ok(Standing::Hopeless);
+        }
+        let residual = balance.imbalance(masses);
+        let size = shares.worst(&residual, masses, flows);
+        if cover.is_none() && size < ROUGH {
+            let values = memory::filled(Double::default(), flows.len());
+            let mut proof = CoverProof { shares, masses, flows, values, missing: flows.clone() };
+            if !refine(&mut proof)? {
+                return Ok(Standing::Hopeless);
+            }
+            let values = memory::collected(proof.values.iter().map(|value| value.high));
+            *cover = Some([flows.clone(), values]);
+        }
+        // Rescaling to a sum of one doubles the error.
+        let bound = cover.as_ref().map(|[flows, values]| {
+            4.0 * shares.worst(&residual, masses, flows) * worst_share(values, &plain)
+        });
+        if let Some(bound) = bound.filter(|&bound| bound <= ENTRYWISE) {
+            estimate.bound = bound;
+            return Ok(Standing::Proved);
+        }
+        // Where more flows in than out, that is the better guess at the flow.
+        update(flows, &residual, |flow, net| flow + net.max(0.0));
+        let gain = bound.map_or(DEEPEST, |bound| DEEPEST.max(0.3 * ENTRYWISE / bound));
+        Ok(Standing::Short { residual, goal: gain * size.min(1.0), bound })
+    }
+
+    fn correct(&mut self, residual: Vec<f64>, goal: f64) -> Result<bool> {
+        let (steps, reached) = self.shares.solve(residual, &self.flows, goal)?;
+        update(&mut self.estimate.masses, &steps, |mass, step| {
+            let (corrected, least) = (mass + step.into(), DEEPEST * mass.high);
+            if corrected.high > least { corrected } else { least.into() }
+        });
+        Ok(reached)
+    }
+}
+
+/// Shows that some `values` cover the `flows`.
+struct CoverProof<'a, M, P> {
+    shares: &'a FlowShares<'a, M, P>,
+    masses: &'a [Double],
+    flows: &'a [f64],
+    values: Vec<Double>,
+    missing: Vec<f64>,
+}
+
+impl<M: Moves, P: Preconditioner> Proof for CoverProof<'_, M, P> {
+    const MOST_ROUNDS: usize = 4;
+
+    fn examine(&mut self) -> Result<Standing> {
+        if self.shares.worst(&self.missing, &self.values, self.flows) <= 0.49 {
+            return Ok(Standing::Proved);
+        }
+        Ok(Standing::Short { residual: std::mem::take(&mut self.missing), goal: 0.25, bound: None })
+    }
+
+    fn correct(&mut self, residual: Vec<f64>, goal: f64) -> Result<bool> {
+        let Self { shares, masses, flows, values, missing } = self;
+        let (anchor, steps) = (shares.anchor, shares.solve(residual, flows, goal)?.0);
+        let surplus = (values[anchor].high + steps[anchor]) / masses[anchor].high;
+        update(values, &steps, |value, step| value + step.into());
+        update(values, masses, |value, mass| positive_part(value + mass * -surplus));
+        values[anchor] = Double::default();
+        *missing = shares.refinement.balance.residual(Side::Left, flows, values);
+        Ok(true)
+    }
+}
+
+/// The equations off an anchor, each divided by its state's flow so that all count alike.
+struct FlowShares<'a, M, P> {
+    refinement: &'a MassRefinement<'a, M, P>,
+    anchor: usize,
+}
+
+impl<M: Moves, P: Preconditioner> FlowShares<'_, M, P> {
+    /// The most that the `residual` of a `solution` can be off the anchor, as a share of the `flows`.
+    fn worst(&self, residual: &[f64], solution: &[Double], flows: &[f64]) -> f64 {
+        let mut doubted = self.refinement.balance.doubted(residual, solution);
+        doubted[self.anchor] = 0.0;
+        worst_share(&doubted, flows)
+    }
+
+    /// Solves yA = `wanted` off the anchor, until each residual is within `goal` of its flow.
+    fn solve(&self, mut wanted: Vec<f64>, flows: &[f64], goal: f64) -> Result<(Vec<f64>, bool)> {
+        let MassRefinement { problem, preconditioner, patience, .. } = self.refinement;
+        update(&mut wanted, flows, |wanted, flow| wanted / flow);
+        wanted[self.anchor] = 0.0;
+        let mut scratch = memory::filled(0.0, flows.len());
+        correction(wanted, (goal, *patience), problem.watch, &largest_size, |residual, solution| {
+            update(residual, flows, |share, flow| share * flow);
+            // The anchor gets the equation that makes the whole system solvable.
+            residual[self.anchor] = -pairwise_sum(residual);
+            preconditioner.relax_left(residual, solution, &mut scratch);
+            residual[self.anchor] = 0.0;
+            update(residual, flows, |net, flow| net / flow);
+        })
+    }
+}

@@ -1,0 +1,18 @@
+//! Iterations that prove their error: one loop of refinement, its proofs, and two preconditioners.
+
+mod certificate;
+mod coarsen;
+mod coarsest;
+mod entrywise;
+mod equilibrium;
+mod l1;
+mod moves;
+mod multilevel;
+mod preconditioner;
+mod refine;
+mod steps;
+mod substochastic;
+mod tiles;
+pub(crate) use self::equilibrium::{EquilibriumIteration, MassEstimate, guessed};
+pub(crate) use self::refine::{Proof, Standing, correction, refine};
+pub(crate) use self::substochastic::SubstochasticIteration;
