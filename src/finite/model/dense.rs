@@ -35,7 +35,9 @@ pub(crate) fn checked_array(
         return Err(Error::NotSquare { rows, columns });
     }
     check::state_count(rows)?;
-    memory::check("a dense matrix", 8.0 * (rows as f64).powi(2))?;
+    if array.is_view() || array.as_slice_memory_order().is_none() {
+        memory::check("a dense matrix", 8.0 * (rows as f64).powi(2))?;
+    }
     let weights = row_major(match orientation {
         Orientation::Rows => array,
         Orientation::Columns => array.reversed_axes(),

@@ -70,7 +70,10 @@ impl<L: Label> LabelIndex<L> {
             Entry::Occupied(entry) => Ok(entry.get().state as usize),
             Entry::Vacant(entry) => {
                 let state = list.len();
-                check::state_count(state + 1)?;
+                // The check asks the system, so it is made only as the list doubles.
+                if state.is_power_of_two() {
+                    check::state_count(state)?;
+                }
                 entry.insert(LabelSlot { state: state as u32, hash });
                 list.push(label);
                 Ok(state)

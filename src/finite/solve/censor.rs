@@ -155,10 +155,10 @@ fn by_fronts(
         let plan = Fronts::keeping(&inner, usize::MAX, order.len() - hidden, &crossing, watch)?;
         for (index, front) in Factored::<Wide>::new(&plan, false, watch)?.corners {
             let (size, boundary) = plan.size_and_boundary(index);
-            watch.allow(
-                "the censored chain",
-                64.0 * (entries.len() + boundary.len().pow(2)) as f64,
-            )?;
+            let length = entries.len() + boundary.len().pow(2);
+            if length > entries.capacity() {
+                watch.allow("the censored chain", 64.0 * length as f64)?;
+            }
             entries.extend(corner(&front, size, boundary, hidden));
         }
     }

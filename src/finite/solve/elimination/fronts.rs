@@ -139,12 +139,17 @@ impl Fronts {
         // The closed fronts whose boundary starts at each state, as a list of siblings.
         let mut waiting = vec![NONE; self.places.len()];
         let mut open = OpenFront::new(self.places.len());
-        let mut bytes = 0.0;
+        let (mut bytes, mut allowed) = (0.0, 0.0);
         for state in 0..states as u32 {
             if open.pivots.is_empty() || !self.try_to_join(&mut open, state, &waiting) {
                 if !open.pivots.is_empty() {
                     bytes += 8.0 * (open.pivots.len() * open.touched.len()) as f64;
-                    watch.allow("sparse elimination", bytes)?;
+                    // Asking the system costs more than a small front, so it waits for an eighth more.
+                    if bytes > allowed {
+                        watch.allow("sparse elimination", bytes)?;
+                        watch.look(Method::Elimination)?;
+                        allowed = (1.125 * bytes).max(1e6);
+                    }
                     self.close(&mut open, &mut waiting);
                 }
                 open.restart(state);
