@@ -93,7 +93,7 @@ fn a_matrix_that_waits_on_rayon_can_be_simulated_inside_it() {
 }
 
 /// Runs itself again in 4 GB of address space, most of which it then takes. Each output is below that
-/// limit, so only the allocation can find that it does not fit.
+/// limit, but above what is left.
 #[test]
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 fn an_output_that_the_system_refuses_is_an_error() -> ergodic::Result<()> {
