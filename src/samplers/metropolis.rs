@@ -127,7 +127,7 @@ where
         Ok(Position::new(point, log_density))
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(
         &self,
         target: &T,

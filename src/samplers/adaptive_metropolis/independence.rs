@@ -98,10 +98,11 @@ impl Kernel for IndependenceKernel {
 impl<T: TargetDensity<[f64]>> KernelOn<T> for IndependenceKernel {
     fn start(&self, target: &T, point: Vec<f64>, report: &mut Report) -> Result<IndependenceState> {
         check_coordinates(&point, report.chain)?;
-        report.reserve(ProposalTuner::peak_bytes(point.len()));
+        let tuner = ProposalTuner::new(&point, false);
+        report.reserve(tuner.peak_bytes());
         let log_density = report.evaluate_start(target, point.as_slice())?;
         Ok(IndependenceState {
-            tuner: ProposalTuner::new(&point, false),
+            tuner,
             white: [(); 2].map(|()| WhitenedPoint::origin(point.len())),
             position: Position::new(point, log_density),
             proposed_by: MoveKind::Walk,

@@ -144,12 +144,10 @@ impl<T: TargetDensity<[f64]>> KernelOn<T> for RandomWalkKernel {
         check_coordinates(&point, report.chain)?;
         let scale = self.step_size.unwrap_or(1.0);
         Error::check_positive("the step size", scale)?;
-        report.reserve(match self.step_size {
-            Some(_) => 16.0 * point.len() as f64,
-            None => ProposalTuner::peak_bytes(point.len()),
-        });
+        let tuner = self.step_size.is_none().then(|| Box::new(ProposalTuner::new(&point, true)));
+        report
+            .reserve(tuner.as_ref().map_or(16.0 * point.len() as f64, |tuner| tuner.peak_bytes()));
         let log_density = report.evaluate_start(target, point.as_slice())?;
-        let tuner = self.step_size.is_none().then(|| ProposalTuner::new(&point, true).into());
         let position = Position::new(point, log_density);
         let mut chain = RandomWalkState { position, metric: Metric::Identity, scale, tuner };
         chain.adopt_tuning();

@@ -3,8 +3,7 @@
 use std::fmt::{self, Debug};
 use std::sync::Arc;
 
-use rand::RngExt;
-use rand_distr::Exp1;
+use rand_distr::{Distribution, Exp1};
 
 use super::ChainRng;
 use crate::draws::Tally;
@@ -257,8 +256,9 @@ pub(crate) fn shown_with_gradient(
 #[inline]
 pub(crate) fn passes(log_ratio: f64, rng: &mut ChainRng) -> bool {
     // The exponential is −ln U without a logarithm. Drawing it always spares a branch that the
-    // processor cannot predict.
-    rng.sample::<f64, _>(Exp1) >= -log_ratio
+    // processor cannot predict. `rng.sample` would not always be inlined.
+    let exponential: f64 = Exp1.sample(rng);
+    exponential >= -log_ratio
 }
 
 /// Checks a start of real coordinates. A density that ignores one would not notice it being NaN.

@@ -59,7 +59,8 @@ pub struct Gibbs<X, U> {
 }
 
 impl<T: TargetDensity<[f64]>> Gibbs<Vec<f64>, Coordinates<T>> {
-    /// Updates each coordinate from the joint density alone, by [`Slice`](super::Slice) sampling its conditional.
+    /// Updates each coordinate from the joint density alone, by
+    /// [`Slice`](super::Slice) sampling its conditional.
     ///
     /// It needs no tuning at any scale. Warm-up only lowers the cost, to about six evaluations a
     /// coordinate.

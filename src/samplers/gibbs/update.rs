@@ -129,7 +129,7 @@ pub trait ExactDraw<X> {
     fn identify(&self, _: &mut Identity) {}
 }
 
-/// Marks a [`ExactDraw`] as an update.
+/// Marks an [`ExactDraw`] as an update.
 #[derive(Clone, Debug)]
 pub struct ExactUpdate<D>(pub(super) D);
 

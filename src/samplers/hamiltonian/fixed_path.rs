@@ -36,7 +36,7 @@ pub(super) fn transition<T: GradientDensity>(
 /// Follows a path while it roughly keeps its energy, with no accept step. One that has gained much
 /// density stops at the top, since its speed would carry it far out on the other side.
 ///
-/// The phase point is left at the start if the position has moved, and else at the point that was refused.
+/// `phase_point` is left at the start if `position` has moved, and else at the point refused.
 pub(super) fn climb<T: GradientDensity>(
     position: &mut EvaluatedPoint,
     phase_point: &mut PhasePoint,

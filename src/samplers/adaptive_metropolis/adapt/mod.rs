@@ -55,9 +55,14 @@ impl ProposalTuner {
     /// The heap that a chain takes in a warm-up that ends itself, as measured with a counting
     /// allocator: its window and, up to the dense limit, a metric of its own. Few chains keep longer
     /// windows, but those come to some tens of megabytes in all.
-    pub fn peak_bytes(dimension: usize) -> f64 {
-        let d = dimension as f64;
-        3_000.0 + 1_500.0 * d + if dimension <= DENSE_LIMIT { 35.0 * d * d } else { 0.0 }
+    pub fn peak_bytes(&self) -> f64 {
+        let d = self.fit.dimension() as f64;
+        let each = match self.only_walks {
+            _ if self.fit.dimension() <= DENSE_LIMIT => 1_500.0 + 35.0 * d,
+            true => 170.0,
+            false => 1_500.0,
+        };
+        3_000.0 + each * d
     }
 
     /// Whether the chain has a fit, and is to make its own moves and [`observe`](Self::observe) them.

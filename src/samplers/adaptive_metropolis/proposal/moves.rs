@@ -13,7 +13,7 @@ pub enum MoveKind {
     /// A draw from the fit, whatever the point.
     Independent,
     /// Part of the way to such a draw, which keeps the fit invariant: the preconditioned
-    /// Crank-Nicolson move of Cotter, Roberts, Stuart and WhitenedPoint (2013), given the Student-t's scale.
+    /// Crank-Nicolson move of Cotter, Roberts, Stuart and White (2013), given the Student-t's scale.
     CrankNicolson,
     /// A random-walk step, which uses only the fit's metric.
     Walk,
