@@ -6,9 +6,8 @@ use crate::draws::Draws;
 use crate::error::Result;
 
 /// A place and its label.
-pub(super) type Tick = (f64, String);
+type Tick = (f64, String);
 
-#[derive(Clone)]
 pub(super) struct PlotAxis {
     pub title: String,
     pub scale: AxisScale,
@@ -62,7 +61,7 @@ impl PlotAxis {
     /// Over all the draws of a parameter. Tails that would flatten the rest are compressed.
     pub fn spanning(draws: &Draws, name: &str) -> Result<Self> {
         let values = draws.parameter(name)?;
-        let (low, high) = extent(values.iter().copied());
+        let (low, high) = extent(values);
         let (from, to) = (draws.quantile(name, 0.05)?, draws.quantile(name, 0.95)?);
         let reach = to / 2.0 - from / 2.0;
         let scale = match reach > 0.0 && high / 2.0 - low / 2.0 > 10.0 * reach {

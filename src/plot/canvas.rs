@@ -37,6 +37,12 @@ pub(super) const LARGE: f64 = 13.0;
 
 /// Plotters rounds to whole units, so a pixel is several of them, which keeps curves smooth.
 const UNITS: f64 = 4.0;
+
+/// The room about the panels, in pixels. That on the left and below holds labels.
+pub(super) const LEFT: f64 = 92.0;
+const BELOW: f64 = 62.0;
+const RIGHT: f64 = 28.0;
+
 const LEGEND_ROW: f64 = 20.0;
 const LEGEND_MARGIN: f64 = 16.0;
 const IN_MEMORY: &str = "writing to a string cannot fail";
@@ -49,6 +55,8 @@ pub(super) enum Align {
     End,
     Upwards,
 }
+
+pub(super) type Legend = [(LegendKey, String)];
 
 /// What a legend shows before an entry.
 #[derive(Clone, Copy)]
@@ -66,26 +74,22 @@ pub(super) struct Canvas<'a> {
     top: f64,
 }
 
-/// Draws a picture of this size, under a legend that starts at `indent`.
-pub(super) fn picture(
-    (width, height): Xy,
-    indent: f64,
-    legend: &[(LegendKey, String)],
-    draw: impl FnOnce(&mut Canvas<'_>),
-) -> Svg {
-    let mut next = (indent, LEGEND_MARGIN);
+/// Draws a picture whose panels together have this `size`, under a legend.
+pub(super) fn picture(size: Xy, legend: &Legend, draw: impl FnOnce(&mut Canvas<'_>)) -> Svg {
+    let width = (LEFT + size.0 + RIGHT).ceil();
+    let mut next = (LEFT, LEGEND_MARGIN);
     let mut entries = Vec::new();
     for (key, text) in legend {
         let inset = if matches!(key, LegendKey::Nothing) { 0.0 } else { 23.0 };
         let length = inset + text_width(text, SMALL);
-        if next.0 > indent && next.0 + length > width {
-            next = (indent, next.1 + LEGEND_ROW);
+        if next.0 > LEFT && next.0 + length > width {
+            next = (LEFT, next.1 + LEGEND_ROW);
         }
         entries.push((*key, text, next, inset));
         next.0 += length + 14.0;
     }
-    let top = if legend.is_empty() { LEGEND_MARGIN } else { next.1 + LEGEND_MARGIN };
-    let (width, height) = (width.ceil(), (top + height).ceil());
+    let top = next.1 + LEGEND_MARGIN;
+    let height = (top + size.1 + BELOW).ceil();
 
     let (mut text, size) = (String::new(), ((width * UNITS) as u32, (height * UNITS) as u32));
     let mut canvas = Canvas { backend: SVGBackend::with_string(&mut text, size), top: 0.0 };

@@ -3,8 +3,8 @@
 use ndarray::{Array2, ArrayView2, CowArray, Ix2, s};
 
 use super::axis::PlotAxis;
-use super::canvas::{GREY, LegendKey, PALETTE, SILVER, Xy, picture};
-use super::panel::{BELOW, BETWEEN, LEFT, Panel, RIGHT, WIDTH};
+use super::canvas::{GREY, LEFT, LegendKey, PALETTE, SILVER, Xy, picture};
+use super::panel::{BETWEEN, Panel, WIDTH};
 use super::{Svg, chosen, extent};
 use crate::draws::Draws;
 use crate::error::Result;
@@ -74,7 +74,7 @@ impl Draws {
         };
         stack.draw(self, &chosen(self, names, MOST_PANELS)?, &|name| {
             let densities = rank_densities(self.parameter(name)?)?;
-            let y = PlotAxis::linear(name, 0.0, densities.fold(2.0, |top, &next| next.max(top)));
+            let y = PlotAxis::linear(name, 0.0, extent(&densities).1.max(2.0));
             let sides = (densities.nrows(), 2 * RANK_BINS);
             let steps = Array2::from_shape_fn(sides, |(chain, side)| densities[[chain, side / 2]]);
             Ok((steps.into(), y.padded(0.04, 0.04)))
@@ -102,8 +102,7 @@ impl Draws {
         };
         stack.draw(self, &chosen(self, names, MOST_PANELS)?, &|name| {
             let correlations = self.autocorrelation(name, max_lag)?;
-            let y =
-                PlotAxis::linear(name, correlations.fold(-0.1, |low, &next| next.min(low)), 1.0);
+            let y = PlotAxis::linear(name, extent(&correlations).0.min(-0.1), 1.0);
             Ok((correlations.into(), y.padded(0.04, 0.04)))
         })
     }
@@ -128,30 +127,24 @@ impl PanelStack {
         }
         legend.extend(self.ideal.map(|(_, name)| (LegendKey::Dashes(GREY), name.to_owned())));
 
-        let height = panels.len() as f64 * (HEIGHT + BETWEEN) - BETWEEN + BELOW;
-        Ok(picture((LEFT + WIDTH + RIGHT, height), LEFT, &legend, |canvas| {
+        let height = panels.len() as f64 * (HEIGHT + BETWEEN) - BETWEEN;
+        Ok(picture((WIDTH, height), &legend, |canvas| {
             for (row, (values, y)) in panels.iter().enumerate() {
                 let corner = (LEFT, row as f64 * (HEIGHT + BETWEEN));
                 let panel = Panel { corner, size: (WIDTH, HEIGHT), x: &self.x, y };
                 panel.frame(canvas, row + 1 == panels.len(), true);
-                let (place, xs) = (y.scale.placer(), (0..).map(self.x_of));
+                let xs = || (0..).map(self.x_of);
                 if coloured < chains {
                     let others = values.slice(s![coloured.., ..]);
-                    let edges = others.columns().into_iter().map(|column| {
-                        let (low, high) = extent(column.iter().copied());
-                        (place(low), place(high))
-                    });
-                    let outline = panel.band(xs.clone().zip(edges));
+                    let outline = panel.band(xs().zip(others.columns().into_iter().map(extent)));
                     canvas.area(&outline, SILVER);
                     // The band shows also where it has no height.
                     canvas.line(outline, SILVER, 1.0, 1.0);
                 }
                 if let Some((value, _)) = self.ideal {
-                    canvas.dashes((LEFT, panel.at(0.0, place(value)).1), WIDTH, GREY);
+                    panel.level(canvas, value, GREY);
                 }
-                let line = |chain: usize| {
-                    panel.line(xs.clone().zip(values.row(chain).iter().map(|&value| place(value))))
-                };
+                let line = |chain: usize| panel.line(xs().zip(values.row(chain)));
                 let mut lines: Vec<_> = (0..coloured).map(line).zip(PALETTE).collect();
                 // A chain that sticks goes on top, where the others cannot hide it.
                 lines.sort_by(|a, b| travel(&b.0).total_cmp(&travel(&a.0)));

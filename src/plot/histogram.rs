@@ -1,8 +1,8 @@
 //! Bars for one parameter, under the curve of its target.
 
 use super::axis::{Marks, PlotAxis};
-use super::canvas::{LegendKey, SKY, VERMILION, Xy, picture};
-use super::panel::{BELOW, LEFT, Panel, RIGHT, WIDTH};
+use super::canvas::{LEFT, LegendKey, SKY, VERMILION, Xy, picture};
+use super::panel::{Panel, WIDTH};
 use super::scale::{AxisScale, number};
 use super::{Svg, extent};
 use crate::draws::{Draws, Histogram};
@@ -70,7 +70,7 @@ fn histogram(draws: &Draws, name: &str, log_density: LogDensity<'_>) -> Result<S
     };
 
     let share = shown.len() as f64 / sorted.len() as f64;
-    let tallest = share * extent(heights.iter().copied().chain(curve.iter().map(|at| at.1))).1;
+    let tallest = share * extent(heights.iter().chain(curve.iter().map(|at| &at.1))).1;
     let marks = Marks::of(shown, (place(low), place(high)));
     let room = if low == high { 4.0 } else { 0.02 };
     let x = PlotAxis::new(name, scale, ends(&edges), marks).padded(room, room);
@@ -96,7 +96,7 @@ fn histogram(draws: &Draws, name: &str, log_density: LogDensity<'_>) -> Result<S
         }
     }
 
-    Ok(picture((LEFT + WIDTH + RIGHT, HEIGHT + BELOW), LEFT, &legend, |canvas| {
+    Ok(picture((WIDTH, HEIGHT), &legend, |canvas| {
         let panel = Panel { corner: (LEFT, 0.0), size: (WIDTH, HEIGHT), x: &x, y: &y };
         panel.frame(canvas, true, true);
         for (sides, &height) in edges.windows(2).zip(&heights).filter(|bar| *bar.1 > 0.0) {
@@ -137,7 +137,7 @@ fn even_steps(sorted: &[f64]) -> Option<usize> {
         return Some(0);
     }
     let gaps = || sorted.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0);
-    let steps = ((high - low) / extent(gaps()).0).round();
+    let steps = ((high - low) / gaps().fold(f64::INFINITY, f64::min)).round();
     let is_on_grid = |value: &f64| {
         let index = (value - low) / (high - low) * steps;
         (index - index.round()).abs() < 1e-3

@@ -17,6 +17,7 @@ use std::path::Path;
 
 use crate::draws::{Draws, matching};
 use crate::error::{Error, Result};
+use crate::support::atomic_file::replace;
 
 /// A picture, as the text of an SVG file. Printing it gives that text.
 #[derive(Clone, PartialEq, Eq)]
@@ -35,9 +36,7 @@ impl Svg {
     ///
     /// [`Error::Io`].
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
-        crate::support::atomic_file::replace(path.as_ref(), &|file| {
-            file.write_all(self.0.as_bytes())
-        })
+        replace(path.as_ref(), &|file| file.write_all(self.0.as_bytes()))
     }
 }
 
@@ -77,7 +76,7 @@ fn check_limit(needed: f64, limit: f64, unit: &'static str) -> Result<()> {
 }
 
 /// The lowest and the highest.
-fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
-    let widen = |(low, high): (f64, f64), value| (low.min(value), high.max(value));
+fn extent<'a>(values: impl IntoIterator<Item = &'a f64>) -> (f64, f64) {
+    let widen = |(low, high): (f64, f64), &value| (low.min(value), high.max(value));
     values.into_iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
 }

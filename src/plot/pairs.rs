@@ -3,8 +3,8 @@
 use ndarray::Array2;
 
 use super::axis::PlotAxis;
-use super::canvas::{BLUE, LegendKey, VERMILION, Xy, picture};
-use super::panel::{BELOW, BETWEEN, LEFT, Panel, RIGHT};
+use super::canvas::{BLUE, LEFT, LegendKey, VERMILION, Xy, picture};
+use super::panel::{BETWEEN, Panel};
 use super::{Svg, chosen};
 use crate::draws::Draws;
 use crate::error::{Error, Result};
@@ -44,7 +44,7 @@ fn pairs(draws: &Draws, names: &[String]) -> Result<Svg> {
     }
     let side = [440.0, 280.0, 200.0, 168.0, 152.0][rows - 1];
     let all = rows as f64 * (side + BETWEEN) - BETWEEN;
-    Ok(picture((LEFT + all + RIGHT, all + BELOW), LEFT, &legend, |canvas| {
+    Ok(picture((all, all), &legend, |canvas| {
         for (row, (ys, y)) in parameters[1..].iter().enumerate() {
             for (column, (xs, x)) in parameters[..=row].iter().enumerate() {
                 let [left, top] = [column, row].map(|index| index as f64 * (side + BETWEEN));

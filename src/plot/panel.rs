@@ -1,12 +1,11 @@
 //! A rectangle with two axes, and lines in it whose size does not grow with their length.
 
 use super::axis::PlotAxis;
-use super::canvas::{Align, Canvas, GREY, INK, LARGE, MIST, SMALL, WHITE, Xy, fitted, text_width};
+use super::canvas::{
+    Align, Canvas, Colour, GREY, INK, LARGE, MIST, SMALL, WHITE, Xy, fitted, text_width,
+};
 
-/// The room about a panel, in pixels. That on the left and below holds labels.
-pub(super) const LEFT: f64 = 92.0;
-pub(super) const BELOW: f64 = 62.0;
-pub(super) const RIGHT: f64 = 28.0;
+/// The room between panels, in pixels.
 pub(super) const BETWEEN: f64 = 18.0;
 
 /// The width of a panel that has a row to itself.
@@ -67,10 +66,17 @@ impl Panel<'_> {
         }
     }
 
-    /// The pixels of a line through places that run from left to right. Of the points in each
-    /// column of pixels, only the lowest and the highest are kept, in their order.
-    pub fn line(&self, places: impl IntoIterator<Item = Xy>) -> Vec<Xy> {
-        let mut points = places.into_iter().map(|(x, y)| self.at(x, y)).peekable();
+    /// Draws a dashed line across the panel at a value.
+    pub fn level(&self, canvas: &mut Canvas<'_>, value: f64, colour: Colour) {
+        let (_, y) = self.at(0.0, self.y.scale.placer()(value));
+        canvas.dashes((self.corner.0, y), self.size.0, colour);
+    }
+
+    /// The pixels of a line through values whose places run from left to right. Of the points in
+    /// each column of pixels, only the lowest and the highest are kept, in their order.
+    pub fn line<'v>(&self, points: impl Iterator<Item = (f64, &'v f64)>) -> Vec<Xy> {
+        let place = self.y.scale.placer();
+        let mut points = points.map(|(x, &value)| self.at(x, place(value))).peekable();
         let mut kept = Vec::new();
         while let Some(first) = points.next() {
             // Each with its turn, since the two sides of a step are at one place.
@@ -88,12 +94,13 @@ impl Panel<'_> {
         kept
     }
 
-    /// The pixels of the outline of a band, from its place and two edges at each of several points.
+    /// The pixels of the outline of a band, from its lowest and highest value at several places.
     /// A column of pixels gets the widest that the band is there.
-    pub fn band(&self, places: impl IntoIterator<Item = (f64, (f64, f64))>) -> Vec<Xy> {
+    pub fn band(&self, ranges: impl Iterator<Item = (f64, (f64, f64))>) -> Vec<Xy> {
+        let place = self.y.scale.placer();
         let mut columns: Vec<(Xy, Xy)> = Vec::new();
-        for (x, (low, high)) in places {
-            let (bottom, top) = (self.at(x, low), self.at(x, high));
+        for (x, (low, high)) in ranges {
+            let (bottom, top) = (self.at(x, place(low)), self.at(x, place(high)));
             match columns.last_mut() {
                 // The two sides of a step stay apart.
                 Some((lowest, highest)) if top.0 != highest.0 && top.0 - highest.0 < 1.0 => {
