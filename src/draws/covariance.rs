@@ -2,8 +2,8 @@
 
 use ndarray::{Array1, Array2, Zip, aview1};
 
-use super::Draws;
 use super::centring::unit_for;
+use super::stored::{Draws, copied};
 use crate::error::{Error, Result};
 use crate::linalg::gram::gram;
 use crate::linalg::vector::add_scaled;
@@ -63,15 +63,8 @@ impl Draws {
         let count = chains * draws;
         Error::check_whole("the number of draws", count, count >= 2, "at least 2")?;
         memory::check(WHAT, 8.0 * width as f64 * (width + count) as f64)?;
-        let mut copy;
-        let values = match self.values.as_slice() {
-            Some(values) => values,
-            None => {
-                copy = memory::try_reserved(WHAT, count * width)?;
-                copy.extend(&self.values);
-                &copy
-            }
-        };
+        let mut copy = copied(WHAT, &self.values)?;
+        let values = copy.as_slice_mut().expect("it is new");
         let (mut largest, mut means) = (vec![0.0_f64; width], vec![0.0; width]);
         for row in values.chunks_exact(width) {
             largest.iter_mut().zip(row).for_each(|(most, value)| *most = most.max(value.abs()));
@@ -80,16 +73,14 @@ impl Draws {
         let scales = units.recip().to_vec();
         // Without the first draw taken off, a large offset would spoil the mean.
         let first: Vec<f64> = values.iter().zip(&scales).map(|(x, scale)| x * scale).collect();
-        let mut centred = memory::try_reserved(WHAT, count * width)?;
-        for row in values.chunks_exact(width) {
-            let parts = row.iter().zip(&scales).zip(&first);
-            centred.extend(parts.map(|((value, scale), first)| value * scale - first));
-            add_scaled(&mut means, (count as f64).recip(), &centred[centred.len() - width..]);
+        for row in values.chunks_exact_mut(width) {
+            let parts = row.iter_mut().zip(&scales).zip(&first);
+            parts.for_each(|((value, scale), first)| *value = *value * scale - first);
+            add_scaled(&mut means, (count as f64).recip(), row);
         }
-        centred.chunks_exact_mut(width).for_each(|row| add_scaled(row, -1.0, &means));
+        values.chunks_exact_mut(width).for_each(|row| add_scaled(row, -1.0, &means));
         // `gram` cannot report a lack of memory, so the room for its result is tried first.
         drop(memory::try_zeros(WHAT, width * width)?);
-        let products = gram(&centred, width);
-        Ok((products / (count - 1) as f64, units))
+        Ok((gram(values, width) / (count - 1) as f64, units))
     }
 }

@@ -1,12 +1,11 @@
 //! New draws from old: some of the parameters, or functions of them.
 
-use ndarray::{Array2, Array3, Axis};
+use ndarray::{Array3, Axis};
 
 use super::names::{matching, unknown};
-use super::stored::zeros;
+use super::stored::{copied, zeros};
 use super::{Draws, Record, Row};
 use crate::error::{Error, Result};
-use crate::support::memory;
 
 impl Draws {
     /// Where the parameter with this name is in a draw, in constant time.
@@ -68,24 +67,20 @@ impl Draws {
             return Err(Error::Empty { what: "the list of derived quantities" });
         }
         let width = names.len();
-        let length = (chains * draws).saturating_mul(width);
-        let mut values = memory::try_zeros("the derived quantities", length)?;
-        for (index, (row, record)) in values.chunks_exact_mut(width).zip(records).enumerate() {
+        let mut values = zeros("the derived quantities", (chains, draws, width))?;
+        let rows = values.as_slice_mut().expect("it is new").chunks_exact_mut(width);
+        for (index, (row, record)) in rows.zip(records).enumerate() {
             let (written, finite) = Row::write(&record, row);
             if written != width || !finite {
                 return Err(super::bad_row(row, written, &names, index / draws, index % draws));
             }
         }
-        let values = Array3::from_shape_vec((chains, draws, width), values);
-        self.with_values(values.expect("the sizes agree"), names)
+        self.with_values(values, names)
     }
 
     fn with_values(&self, values: Array3<f64>, names: Vec<String>) -> Result<Self> {
-        let copy = |(name, values): (&String, &Array2<f64>)| {
-            let mut copy = zeros("the statistics", values.dim())?;
-            copy.assign(values);
-            Ok((name.clone(), copy))
-        };
+        let copy =
+            |(name, values): (&String, _)| Ok((name.clone(), copied("the statistics", values)?));
         Ok(Self {
             values,
             names: names.into(),

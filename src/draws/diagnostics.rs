@@ -47,6 +47,7 @@ impl NormalScores {
 }
 
 /// Buffers that serve one parameter after another.
+#[derive(Default)]
 pub(super) struct SummaryBuffers {
     /// The half chains end to end, and then the middle draws that an odd length leaves over.
     values: Vec<f64>,
@@ -57,11 +58,6 @@ pub(super) struct SummaryBuffers {
 }
 
 impl SummaryBuffers {
-    pub fn new() -> Self {
-        let planner = RealFftPlanner::new();
-        Self { values: vec![], sorted: vec![], folded: vec![], series: vec![], planner }
-    }
-
     /// Summarises finite `draws`, which have one row a chain.
     pub fn summarise(
         &mut self,

@@ -1,6 +1,6 @@
 //! Joins the draws of chains that ran apart.
 
-use std::collections::btree_map::Entry;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use ndarray::s;
 
@@ -34,26 +34,20 @@ impl Draws {
         }
 
         let (_, draws, width) = first.values.dim();
-        let values = zeros("the merged draws", (chains, draws, width))?;
-        let mut whole = Self {
-            tallies: parts.iter().flat_map(|part| part.tallies.clone()).collect(),
-            description: first.description.clone(),
-            seed: first.seed,
-            warmup: first.warmup,
-            thin: first.thin,
-            ..Self::unchecked(values, first.names.to_vec())
-        };
+        let mut values = zeros("the merged draws", (chains, draws, width))?;
+        let mut statistics = BTreeMap::new();
         for part in &parts {
             let own = part.first_chain..part.first_chain + part.values.dim().0;
-            whole.values.slice_mut(s![own.clone(), .., ..]).assign(&part.values);
-            for (name, values) in &part.statistics {
-                let all = match whole.statistics.entry(name.clone()) {
+            values.slice_mut(s![own.clone(), .., ..]).assign(&part.values);
+            for (name, noted) in &part.statistics {
+                let all = match statistics.entry(name.clone()) {
                     Entry::Occupied(all) => all.into_mut(),
                     Entry::Vacant(new) => new.insert(zeros("the statistics", (chains, draws))?),
                 };
-                all.slice_mut(s![own.clone(), ..]).assign(values);
+                all.slice_mut(s![own.clone(), ..]).assign(noted);
             }
         }
-        Ok(whole)
+        let tallies = parts.iter().flat_map(|part| part.tallies.clone()).collect();
+        Ok(Self { values, statistics, tallies, ..parts.swap_remove(0) })
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Index;
 
-use ndarray::{Array3, ArrayView2, Axis, s};
+use ndarray::{Array3, ArrayView2, Axis};
 
 use super::centring::unit_for;
 use super::names::Names;
@@ -85,8 +85,13 @@ impl BatchMoments {
         Self { count: 1.0, mean: value, squares: 0.0 }
     }
 
-    fn all(batches: impl IntoIterator<Item = Self>) -> Self {
-        batches.into_iter().fold(Self::default(), Self::joined)
+    fn all<'a>(batches: impl IntoIterator<Item = &'a Self>) -> Self {
+        batches.into_iter().copied().fold(Self::default(), Self::joined)
+    }
+
+    fn variance_of_means<'a>(batches: impl IntoIterator<Item = &'a Self>) -> f64 {
+        let means = batches.into_iter().map(|batch| Self::of(batch.mean));
+        means.fold(Self::default(), Self::joined).variance()
     }
 
     fn variance(self) -> f64 {
@@ -155,18 +160,13 @@ impl Running {
 
 /// `batches` has a row for each chain.
 fn summarise(batches: ArrayView2<'_, BatchMoments>, name: String, unit: f64) -> ParameterMoments {
-    let whole = BatchMoments::all(batches.iter().copied());
-    let halves = [batches.slice(s![.., ..BATCHES / 2]), batches.slice(s![.., BATCHES / 2..])];
-    let halves: Vec<BatchMoments> = halves
-        .iter()
-        .flat_map(|half| half.outer_iter().map(|row| BatchMoments::all(row.iter().copied())))
-        .collect();
+    let whole = BatchMoments::all(batches);
+    let (early, late) = batches.split_at(Axis(1), BATCHES / 2);
+    let halves: Vec<_> =
+        early.outer_iter().chain(late.outer_iter()).map(BatchMoments::all).collect();
     let within = halves.iter().map(|half| half.variance()).sum::<f64>() / halves.len() as f64;
-    let between =
-        BatchMoments::all(halves.iter().map(|half| BatchMoments::of(half.mean))).variance();
-    let error = BatchMoments::all(batches.iter().map(|batch| BatchMoments::of(batch.mean)))
-        .variance()
-        / batches.len() as f64;
+    let between = BatchMoments::variance_of_means(&halves);
+    let error = BatchMoments::variance_of_means(batches) / batches.len() as f64;
     let is_judged = whole.squares > 0.0 && batches.iter().all(|batch| batch.count > 0.0);
     ParameterMoments {
         name,

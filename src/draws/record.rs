@@ -66,9 +66,9 @@ impl Row<'_> {
     /// Writes `value` under `name`. Its parts become `name[0]`, `name.part` and so on.
     #[inline]
     pub fn field(&mut self, name: &str, value: &(impl Record + ?Sized)) -> &mut Self {
-        match self.naming {
+        match &mut self.naming {
             None => value.record(self),
-            Some(_) => self.descend(format_args!(".{name}"), value),
+            Some(naming) => naming.descend(format_args!(".{name}"), value),
         }
         self
     }
@@ -76,12 +76,7 @@ impl Row<'_> {
     /// The names of the numbers in `point`. Those that have none are called `x`.
     pub(crate) fn names(point: &impl Record) -> Vec<String> {
         let mut naming = Naming::default();
-        point.record(&mut Row {
-            values: &mut [],
-            written: 0,
-            finite: true,
-            naming: Some(&mut naming),
-        });
+        naming.descend(format_args!(""), point);
         naming.names
     }
 
@@ -140,17 +135,9 @@ impl Row<'_> {
 
     #[inline]
     fn element(&mut self, index: usize, value: &impl Record) {
-        match self.naming {
+        match &mut self.naming {
             None => value.record(self),
-            Some(_) => self.descend(format_args!("[{index}]"), value),
-        }
-    }
-
-    /// Names the numbers of `value`. It uses a row of its own, so that `self` can stay in registers.
-    #[inline]
-    fn descend(&mut self, part: fmt::Arguments<'_>, value: &(impl Record + ?Sized)) {
-        if let Some(naming) = &mut self.naming {
-            naming.descend(part, value);
+            Some(naming) => naming.descend(format_args!("[{index}]"), value),
         }
     }
 }
@@ -162,6 +149,7 @@ impl Naming {
         self.names.push(named.map_or_else(|| format!("x{}", self.path), str::to_owned));
     }
 
+    /// Names the numbers of `value`. It uses a new row, so that the old can stay in registers.
     #[cold]
     fn descend(&mut self, part: fmt::Arguments<'_>, value: &(impl Record + ?Sized)) {
         let parent = self.path.len();

@@ -180,6 +180,16 @@ pub(super) fn zeros<S: IntoDimension>(what: &'static str, shape: S) -> Result<Ar
     Ok(Array::from_shape_vec(shape, zeros).expect("the sizes agree"))
 }
 
+/// A copy in standard layout, or an error as for [`zeros`].
+pub(super) fn copied<D: Dimension>(
+    what: &'static str,
+    of: &Array<f64, D>,
+) -> Result<Array<f64, D>> {
+    let mut copy = zeros(what, of.raw_dim())?;
+    copy.assign(of);
+    Ok(copy)
+}
+
 impl fmt::Debug for Draws {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (chains, draws, parameters) = self.values.dim();

@@ -84,9 +84,9 @@ impl Summary {
             buffers.summarise(name, values.index_axis(Axis(2), index), &scores)
         };
         let parameters: Vec<_> = if threaded && values.len() >= WORTH_THREADS {
-            names.par_iter().enumerate().map_init(SummaryBuffers::new, summarise).collect()
+            names.par_iter().enumerate().map_init(SummaryBuffers::default, summarise).collect()
         } else {
-            let mut buffers = SummaryBuffers::new();
+            let mut buffers = SummaryBuffers::default();
             names.iter().enumerate().map(|named| summarise(&mut buffers, named)).collect()
         };
         let judged = parameters.iter().map(|of| (of.name.as_str(), of.r_hat, of.ess()));
