@@ -29,9 +29,7 @@ fn escaped(label: &str) -> String {
             '&' => text.push_str("&amp;"),
             '\n' | '\r' => text.push_str("\\n"),
             // These would end the string early, or make the SVG invalid.
-            _ if is_unprintable(letter) => {
-                text.extend(['\\'].into_iter().chain(letter.escape_default()))
-            }
+            _ if is_unprintable(letter) => text += &format!("\\{}", letter.escape_default()),
             _ => text.push(letter),
         }
     }

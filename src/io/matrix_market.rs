@@ -6,11 +6,11 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::edges;
-use super::text::file::BANNER;
-use super::text::flaw::{FileFlaw, shown};
+use super::text::flaw::{BANNER, FileFlaw, shown};
 use super::text::label::first_repeat;
 use super::text::lines;
 use super::text::number::{self, Shortest};
+use super::text::tokenizer::BLANKS;
 use super::transitions::{BY_ROWS, Claim, EntryLists, StateLabels, Transitions};
 use crate::error::Result;
 use crate::support::memory;
@@ -44,30 +44,14 @@ pub fn parse_matrix_market(text: &str) -> Result<Transitions> {
     let text = text.trim_start_matches('\u{feff}');
     let mut lines = lines::numbered(text, 1);
     let banner = Banner::of(lines.next().unwrap_or((1, "")))?;
-    let comments = lines.clone().take_while(|(_, line)| line.starts_with('%'));
-    let claim = comments
-        .clone()
-        .any(|(_, line)| line.strip_prefix('%') == Some(BY_ROWS))
-        .then_some(Claim::Rows);
-    let labels = comments.filter_map(|(_, line)| line.strip_prefix(LABEL)?.strip_suffix('"'));
-    let labels: Vec<String> = labels.map(unescaped).collect();
+    let comments = lines.clone().map(|(_, line)| line).take_while(|line| line.starts_with('%'));
+    let is_by_rows = comments.clone().any(|line| line[1..] == *BY_ROWS);
 
     let mut lines = lines.filter(|(_, line)| !line.starts_with('%'));
     let (size_line, size) = lines.next().ok_or(FileFlaw::Shape.at(None, "no size is given"))?;
     let (states, promised) = banner.size(size_line, size, text.len())?;
-    if let Some((first, _)) = first_repeat(&labels) {
-        let detail = format!("two states are labelled {}", shown(&labels[first]));
-        return Err(FileFlaw::Label.at(size_line, detail));
-    }
-    let labels = match labels.len() {
-        0 => StateLabels::Counted { first: 1, states },
-        count if count == states => StateLabels::Text(labels),
-        count => {
-            return Err(
-                FileFlaw::Label.at(size_line, format!("{states} states have {count} labels"))
-            );
-        }
-    };
+    let labels =
+        labels(comments, states).map_err(|detail| FileFlaw::Label.at(size_line, detail))?;
     let mut all = Transitions::new(labels, Vec::new(), Vec::new());
     let after_size = size.as_ptr().addr() + size.len() - text.as_ptr().addr();
     match banner.read_plain(&text[after_size..], states, promised) {
@@ -77,7 +61,22 @@ pub fn parse_matrix_market(text: &str) -> Result<Transitions> {
     if banner.is_symmetric {
         all.mirror();
     }
-    Ok(Transitions { is_dense: banner.is_array, claim, ..all })
+    Ok(Transitions { is_dense: banner.is_array, claim: is_by_rows.then_some(Claim::Rows), ..all })
+}
+
+/// The labels in our `comments`, or what is wrong with them.
+fn labels<'a>(
+    comments: impl Iterator<Item = &'a str>,
+    states: usize,
+) -> Result<StateLabels, String> {
+    let quoted = comments.filter_map(|line| line.strip_prefix(LABEL)?.strip_suffix('"'));
+    let labels: Vec<String> = quoted.map(unescaped).collect();
+    match (first_repeat(&labels), labels.len()) {
+        (Some((first, _)), _) => Err(format!("two states are labelled {}", shown(&labels[first]))),
+        (None, 0) => Ok(StateLabels::Counted(1..states + 1)),
+        (None, count) if count == states => Ok(StateLabels::Text(labels)),
+        (None, count) => Err(format!("{states} states have {count} labels")),
+    }
 }
 
 /// What the first line says.
@@ -131,7 +130,8 @@ impl Banner {
             entries.extend(cells.zip(weights).filter(|&(_, weight)| weight > 0.0));
             return Some(entries);
         }
-        let (mut ends, weights) = edges::between_blanks(text, !self.is_pattern)?;
+        let (mut ends, weights) =
+            edges::plain_entries(BLANKS, !self.is_pattern, &mut text.as_bytes(), text.len())?;
         ends.as_flattened_mut().iter_mut().for_each(|index| *index = index.wrapping_sub(1));
         let fits = |&[from, to]: &[u32; 2]| {
             (from.max(to) as usize) < states && (from >= to || !self.is_symmetric)
@@ -158,19 +158,19 @@ impl Banner {
             }
             fields.clear();
             fields.extend(text.split_ascii_whitespace().take(4));
-            let index = |field: &str| match field.parse::<usize>() {
-                Ok(index) if (1..=states).contains(&index) => Ok(index - 1),
-                _ => Err(FileFlaw::Label
-                    .at(line, format!("{} is no index from 1 to {states}", shown(field)))),
+            let index = |field: &str| {
+                let index = field.parse().ok().filter(|index| (1..=states).contains(index));
+                let detail = || format!("{} is no index from 1 to {states}", shown(field));
+                index.map(|index| index - 1).ok_or_else(|| FileFlaw::Label.at(line, detail()))
             };
+            let is_not = |form| FileFlaw::Shape.at(line, format!("{} is not {form}", shown(text)));
             let ((from, to), value) = match (&fields[..], self.is_array, self.is_pattern) {
                 (&[value], true, _) => (cells.next().unwrap_or_default(), value),
-                (&[from, to], false, true) => ((index(from)?, index(to)?), "1"),
-                (&[from, to, value], false, false) => ((index(from)?, index(to)?), value),
-                _ => {
-                    return Err(FileFlaw::Shape
-                        .at(line, format!("{} is not {}", shown(text), self.entry())));
-                }
+                (_, true, _) => return Err(is_not("one number")),
+                (&[from, to], _, true) => ((index(from)?, index(to)?), "1"),
+                (_, _, true) => return Err(is_not("`row column`")),
+                (&[from, to, value], ..) => ((index(from)?, index(to)?), value),
+                _ => return Err(is_not("`row column value`")),
             };
             if value.bytes().any(|byte| matches!(byte, b',' | b'%')) {
                 let detail = format!("{} is not a plain number like 1234.5", shown(value));
@@ -194,14 +194,6 @@ impl Banner {
             return Err(FileFlaw::Size.at(size_line, detail));
         }
         Ok(())
-    }
-
-    fn entry(&self) -> &'static str {
-        match (self.is_array, self.is_pattern) {
-            (true, _) => "one number",
-            (false, true) => "`row column`",
-            (false, false) => "`row column value`",
-        }
     }
 
     /// The numbers of states and of entries, if a file of so many `bytes` can bear them out.
@@ -242,7 +234,7 @@ pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()>
     if all.claim == Some(Claim::Rows) {
         writeln!(output, "%{BY_ROWS}")?;
     }
-    if !matches!(all.labels, StateLabels::Counted { .. }) {
+    if !matches!(all.labels, StateLabels::Counted(_)) {
         for label in all.labels() {
             let label = label.replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r");
             writeln!(output, "{LABEL}{label}\"")?;

@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 
 use crate::error::Result;
-use crate::io::text::flaw::{FileFlaw, shown};
+use crate::io::text::flaw::{FileFlaw, refuse_matrix_market, shown};
 use crate::io::text::label::{id, is_missing, is_one_of};
 use crate::io::text::number::value;
-use crate::io::text::separator;
 use crate::io::text::tokenizer::{BLANKS, Dialect, TextRow, Tokenizer};
 
 /// How many rows the layout is worked out from. Chosen by hand.
@@ -37,7 +36,12 @@ pub(super) struct EdgeLayout<'a> {
 
 impl<'a> EdgeLayout<'a> {
     pub fn of(text: &'a str) -> Result<Self> {
-        let mut tokenizer = separator::detect(text, Dialect::EdgeList, rating);
+        refuse_matrix_market(text, "an edge list")?;
+        if text.starts_with("% bip ") {
+            let detail = "the two sides of this bipartite graph share ids; give each node its own";
+            return Err(FileFlaw::Format.at(1, detail));
+        }
+        let mut tokenizer = Tokenizer::detect(text, Dialect::EdgeList, rating);
         let rows = sample(tokenizer.clone());
         let named = rows.iter().position(|row| ends_named(&row.fields).is_some());
         let first = named.map_or_else(|| first_edge(&rows), |header| header + 1);

@@ -13,11 +13,10 @@ use std::path::Path;
 use self::layout::EdgeLayout;
 #[cfg(feature = "csv")]
 pub(super) use self::layout::ends_named;
-pub(super) use self::quick::between_blanks;
-use super::text::flaw::FileFlaw;
+pub(super) use self::quick::plain_entries;
+use super::text::label;
 use super::text::lines::is_line_end;
 use super::text::tokenizer::quoted;
-use super::text::{file, label};
 use super::transitions::{BY_ROWS, Claim, Transitions};
 use crate::error::Result;
 
@@ -51,7 +50,7 @@ fn stream(path: &Path) -> Option<Transitions> {
     file.read_exact(&mut head).ok()?;
     let (lines, rest) = head.split_at(head.iter().rposition(|&byte| is_line_end(byte))?);
     let text = str::from_utf8(lines).ok()?.trim_start_matches('\u{feff}');
-    let layout = layout_of(text).ok()?;
+    let layout = EdgeLayout::of(text).ok()?;
     let edges = &mut layout.rows.rest.as_bytes().chain(rest).chain(file);
     let all = quick::read(&layout, edges, length as usize)?;
     Some(Transitions { path: Some(path.to_owned()), ..finished(all, layout, text) })
@@ -64,19 +63,10 @@ fn stream(path: &Path) -> Option<Transitions> {
 /// [`BadFile`](crate::Error::BadFile).
 pub fn parse_edges(text: &str) -> Result<Transitions> {
     let text = text.trim_start_matches('\u{feff}');
-    let mut layout = layout_of(text)?;
+    let mut layout = EdgeLayout::of(text)?;
     let quick = quick::read(&layout, &mut layout.rows.rest.as_bytes(), text.len());
     let all = quick.map_or_else(|| labelled::read(&mut layout), Ok)?;
     Ok(finished(all, layout, text))
-}
-
-fn layout_of(text: &str) -> Result<EdgeLayout<'_>> {
-    file::refuse_matrix_market(text, "an edge list")?;
-    if text.starts_with("% bip ") {
-        let detail = "the two sides of this bipartite graph share ids; give each node its own";
-        return Err(FileFlaw::Format.at(1, detail));
-    }
-    EdgeLayout::of(text)
 }
 
 fn finished(mut all: Transitions, mut layout: EdgeLayout<'_>, text: &str) -> Transitions {

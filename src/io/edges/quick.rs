@@ -25,16 +25,12 @@ pub(super) fn read(
     if !is_plain || (is_weighted && separator == b';') {
         return None;
     }
-    let (mut ends, weights) = entries(separator, is_weighted, source, length)?;
+    let (mut ends, weights) = plain_entries(separator, is_weighted, source, length)?;
     Some(Transitions::new(ids::number(&mut ends), ends, weights))
 }
 
-/// As [`read`], for lines of fields between blanks, with the ids as they are written.
-pub(in crate::io) fn between_blanks(text: &str, is_weighted: bool) -> Option<EntryLists> {
-    entries(BLANKS, is_weighted, &mut text.as_bytes(), text.len())
-}
-
-fn entries(
+/// As [`read`], with the ids as they are written.
+pub(in crate::io) fn plain_entries(
     separator: u8,
     is_weighted: bool,
     source: &mut (dyn Read + Send),

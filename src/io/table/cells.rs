@@ -3,7 +3,6 @@
 use crate::error::Result;
 use crate::io::text::flaw::FileFlaw;
 use crate::io::text::number::value;
-use crate::io::text::separator;
 use crate::io::text::tokenizer::{Dialect, TextRow, Tokenizer};
 
 /// How many rows the separator is chosen from. Chosen by hand.
@@ -44,6 +43,11 @@ impl TableRow {
         (0..self.len()).map(|column| (column, self.cell(column))).filter(|cell| !cell.1.is_empty())
     }
 
+    /// The first filled column.
+    pub fn start(&self) -> usize {
+        self.filled().next().map_or(0, |(column, _)| column)
+    }
+
     /// One past the last filled column.
     pub fn extent(&self) -> usize {
         self.filled().next_back().map_or(0, |(column, _)| column + 1)
@@ -51,6 +55,10 @@ impl TableRow {
 
     pub fn numbers(&self) -> usize {
         self.filled().filter(|(_, cell)| value(cell).is_some()).count()
+    }
+
+    pub fn sum(&self, columns: &[usize]) -> f64 {
+        columns.iter().filter_map(|&column| value(self.cell(column))).sum()
     }
 
     pub fn has_words(&self) -> bool {
@@ -81,7 +89,7 @@ pub(super) fn split(text: &str) -> Result<TableCells> {
         [b'f', b'r', b'o', b'm', mark @ (b',' | b';' | b'\t'), ..] => {
             Tokenizer::new(text, *mark, Dialect::Table)
         }
-        _ => separator::detect(text, Dialect::Table, numbers_found),
+        _ => Tokenizer::detect(text, Dialect::Table, numbers_found),
     };
     // A square table has as many cells in a row as it has rows, so a long list is refused early.
     let most = text.len().isqrt() + MOST_NOTES;

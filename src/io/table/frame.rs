@@ -1,5 +1,7 @@
 //! Finds the header, the column of labels and the block of numbers among a table's cells.
 
+use std::borrow::Borrow;
+
 use hashbrown::HashSet;
 
 use super::cells::{TableCells, TableRow, is_word};
@@ -96,9 +98,8 @@ impl<'a> TableFrame<'a> {
         let top = rows.iter().take_while(|row| row.has_words() && row.numbers() < 2).count();
         let (above, body) = rows.split_at(top);
         if let Some(row) = above.iter().find(|row| names_edges(row)) {
-            return Err(
-                FileFlaw::Format.at(row.line, "this is the header of an edge list, not a table")
-            );
+            let detail = "this is the header of an edge list, not a table";
+            return Err(FileFlaw::Format.at(row.line, detail));
         }
         let Some((first, extent)) = span(body) else {
             let detail = "no row of numbers is here; separate cells by commas, semicolons or tabs";
@@ -123,8 +124,7 @@ impl<'a> TableFrame<'a> {
             let has_label_column = labels.is_some() || extent - first == body.len() + 1;
             has_label_column && header.extent() + 1 == extent && !header.cell(first).is_empty()
         });
-        let is_counted = || (0..2).any(|start| counts_from(start, body, first));
-        let shift = usize::from(lacks_corner && (labels.is_some() || is_counted()));
+        let shift = usize::from(lacks_corner && (labels.is_some() || numbers_rows(first, body)));
         Ok((titles, Self::new(header, shift, labels, body)))
     }
 
@@ -165,20 +165,15 @@ impl<'a> TableFrame<'a> {
     }
 }
 
-/// Whether a column numbers the rows from `start`.
-pub(super) fn counts_from<'a>(
-    start: u8,
-    rows: impl IntoIterator<Item = &'a TableRow>,
-    column: usize,
-) -> bool {
-    let mut rows = rows.into_iter().zip(u64::from(start)..);
-    rows.all(|(row, number)| value(row.cell(column)) == Some(number as f64))
+/// Whether a column numbers the rows, from 0 or 1.
+pub(super) fn numbers_rows(column: usize, rows: &[impl Borrow<TableRow>]) -> bool {
+    let numbers = || rows.iter().map(|row| value(row.borrow().cell(column)));
+    (0..2).any(|start| numbers().zip(start..).all(|(found, count)| found == Some(f64::from(count))))
 }
 
 /// The first filled column of any of the rows, and one past the last.
 fn span(rows: &[TableRow]) -> Option<(usize, usize)> {
-    let first = rows.iter().filter_map(|row| Some(row.filled().next()?.0)).min()?;
-    Some((first, rows.iter().map(TableRow::extent).max()?))
+    rows.iter().map(TableRow::start).min().zip(rows.iter().map(TableRow::extent).max())
 }
 
 fn names_edges(row: &TableRow) -> bool {

@@ -1,7 +1,9 @@
 //! Sets aside what borders the numbers: totals, and labels that are themselves numbers.
 
+use hashbrown::HashSet;
+
 use super::cells::{TableRow, is_word};
-use super::frame::{TableFrame, counts_from};
+use super::frame::{TableFrame, numbers_rows};
 use super::states::key;
 use crate::error::Result;
 use crate::io::text::flaw::{FileFlaw, shown};
@@ -11,7 +13,7 @@ use crate::io::transitions::Rescaling;
 
 const HOW_TO_LABEL: &str = "label both rows and columns, with a word such as `from` in the corner";
 
-impl<'a> TableFrame<'a> {
+impl TableFrame<'_> {
     pub fn trim_margins(&mut self) -> Result<()> {
         self.drop_named_totals()?;
         self.check_lengths()?;
@@ -30,11 +32,7 @@ impl<'a> TableFrame<'a> {
     }
 
     fn drop_named_totals(&mut self) -> Result<()> {
-        let is_totals = |row: &&TableRow| {
-            let label =
-                self.labels.map_or_else(|| row.filled().next(), |at| Some((at, row.cell(at))));
-            label.is_some_and(|(_, label)| is_total(label))
-        };
+        let is_totals = |row: &&TableRow| is_total(row.cell(self.labels.unwrap_or(row.start())));
         let row = self.rows.iter().rposition(is_totals).map(|row| self.rows.remove(row));
         if let Some(at) = self.columns.iter().rposition(|&column| is_total(self.name(column))) {
             self.take_totals_column(at);
@@ -44,17 +42,16 @@ impl<'a> TableFrame<'a> {
         let Some(column) = self.totals else { return Ok(()) };
         self.check_lengths()?;
         let label = self.label(row);
-        let is_wrong = |row: &&&TableRow| !adds_up(self.sum(row, &self.columns), row.cell(column));
-        match self.rows.iter().find(is_wrong).filter(|_| key(label) == key(self.name(column))) {
-            Some(wrong) => {
-                let detail = format!(
-                    "{} is not the sum of this row; correct it, or write '{label} if that is a state",
-                    shown(wrong.cell(column))
-                );
-                Err(FileFlaw::Ambiguous.at(wrong.line, detail))
-            }
-            None => Ok(()),
-        }
+        let is_wrong = |row: &&&TableRow| !adds_up(row.sum(&self.columns), row.cell(column));
+        let is_shared = key(label) == key(self.name(column));
+        let Some(wrong) = self.rows.iter().find(is_wrong).filter(|_| is_shared) else {
+            return Ok(());
+        };
+        let detail = format!(
+            "{} is not the sum of this row; correct it, or write '{label} if that is a state",
+            shown(wrong.cell(column))
+        );
+        Err(FileFlaw::Ambiguous.at(wrong.line, detail))
     }
 
     fn drop_unnamed_totals(&mut self) -> Result<()> {
@@ -97,11 +94,7 @@ impl<'a> TableFrame<'a> {
         let cells: Vec<&str> = self.columns.iter().map(|&column| top.cell(column)).collect();
         let is_header = cells.iter().any(|cell| cell.is_empty() || is_word(cell))
             || (self.labels.is_some() && self.label(top).is_empty())
-            || are_labels(
-                &cells,
-                self.gap(&self.rows, &self.columns),
-                self.gap(&self.rows[1..], &self.columns),
-            );
+            || are_labels(&cells, self.gap(0, 0), self.gap(1, 0));
         match (is_header, self.labels.is_none() && self.last_row_adds_up()) {
             (true, true) => return Err(self.labels_or_totals("row")),
             (true, false) => self.header = Some(self.rows.remove(0)),
@@ -117,13 +110,9 @@ impl<'a> TableFrame<'a> {
         let is_labels = match self.header {
             Some(_) => {
                 is_one_of(self.name(first), &["", "from", "state", "id", "index"])
-                    && (0..2).any(|start| counts_from(start, self.rows.iter().copied(), first))
+                    && numbers_rows(first, &self.rows)
             }
-            None => are_labels(
-                &cells,
-                self.gap(&self.rows, &self.columns),
-                self.gap(&self.rows, others),
-            ),
+            None => are_labels(&cells, self.gap(0, 0), self.gap(0, 1)),
         };
         let is_unnamed = self.name(self.columns[others.len()]).is_empty();
         match (is_labels, is_unnamed && self.last_column_adds_up()) {
@@ -143,18 +132,12 @@ impl<'a> TableFrame<'a> {
     fn check_square(&self) -> Result<()> {
         let (top, first) = (self.rows[0], self.columns[0]);
         let (rows, columns) = (&self.rows[1..], &self.columns[1..]);
-        let sorted = |mut cells: Vec<&'a str>| {
-            cells.sort_unstable();
-            cells.dedup();
-            cells
-        };
-        let names = sorted(columns.iter().map(|&column| top.cell(column)).collect());
-        let labels = sorted(rows.iter().map(|row| row.cell(first)).collect());
-        let is_counted = (0..2).any(|start| counts_from(start, rows.iter().copied(), first));
+        let names: HashSet<&str> = columns.iter().map(|&column| top.cell(column)).collect();
+        let labels: HashSet<&str> = rows.iter().map(|row| row.cell(first)).collect();
         let looks_labelled = names == labels
             && labels.len() == rows.len()
-            && self.gap(&self.rows, &self.columns).is_none()
-            && (self.gap(rows, columns).is_some() || (is_counted && top.cell(first) == "0"));
+            && self.gap(0, 0).is_none()
+            && (self.gap(1, 1).is_some() || (numbers_rows(first, rows) && top.cell(first) == "0"));
         let (line, doubt) = match (looks_labelled, self.ends_in_totals()) {
             (true, _) => (top.line, "first row and column may be labels"),
             (_, true) => (rows[rows.len() - 1].line, "last row and column may be totals"),
@@ -178,13 +161,11 @@ impl<'a> TableFrame<'a> {
         self.notes.push(format!("column {} is taken as totals", column + 1));
     }
 
-    fn sum(&self, row: &TableRow, columns: &[usize]) -> f64 {
-        columns.iter().filter_map(|&column| value(row.cell(column))).sum()
-    }
-
-    /// How far some rows are from being probabilities or percentages, if they are.
-    fn gap(&self, rows: &[&TableRow], columns: &[usize]) -> Option<f64> {
-        Rescaling::of(&rows.iter().map(|row| self.sum(row, columns)).collect::<Vec<_>>()).gap()
+    /// How far the numbers from row `top` and column `left` on are from being probabilities or
+    /// percentages, if they are.
+    fn gap(&self, top: usize, left: usize) -> Option<f64> {
+        let sums = self.rows[top..].iter().map(|row| row.sum(&self.columns[left..]));
+        Rescaling::of(&sums.collect::<Vec<_>>()).gap()
     }
 
     fn ends_in_totals(&self) -> bool {
@@ -193,7 +174,7 @@ impl<'a> TableFrame<'a> {
 
     fn last_column_adds_up(&self) -> bool {
         let Some((&last, others @ [_, _, ..])) = self.columns.split_last() else { return false };
-        self.rows.iter().all(|row| adds_up(self.sum(row, others), row.cell(last)))
+        self.rows.iter().all(|row| adds_up(row.sum(others), row.cell(last)))
     }
 
     fn last_row_adds_up(&self) -> bool {

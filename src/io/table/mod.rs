@@ -10,10 +10,11 @@ use std::path::Path;
 
 use self::cells::is_blank;
 use self::frame::TableFrame;
-use super::text::flaw::{FileFlaw, shown};
+use self::margins::adds_up;
+use super::text::flaw::{FileFlaw, refuse_matrix_market, shown};
+use super::text::label;
 use super::text::number::{Shortest, Spellings, rounded};
 use super::text::tokenizer::quoted;
-use super::text::{file, label};
 use super::transitions::{BY_ROWS, Claim, Rescaling, Transitions};
 use crate::error::Result;
 use crate::support::memory;
@@ -37,7 +38,7 @@ pub fn read_table(path: impl AsRef<Path>) -> Result<Transitions> {
 /// [`BadFile`](crate::Error::BadFile).
 pub fn parse_table(text: &str) -> Result<Transitions> {
     let text = text.trim_start_matches('\u{feff}');
-    file::refuse_matrix_market(text, "a table")?;
+    refuse_matrix_market(text, "a table")?;
     let cells = cells::split(text)?;
     let mut frame = TableFrame::of(&cells)?;
     frame.trim_margins()?;
@@ -96,13 +97,9 @@ fn check_blanks(
     if [&sums, &all.column_sums()].iter().any(|sums| Rescaling::of(sums).unit.is_some()) {
         return Ok(());
     }
-    let is_unexplained = |&&(from, _): &&(usize, usize)| {
-        !frame
-            .totals
-            .is_some_and(|column| margins::adds_up(sums[from], frame.rows[from].cell(column)))
-    };
+    let total = |from: usize| frame.totals.map_or("", |column| frame.rows[from].cell(column));
     let is_short = |blank: &&(usize, usize)| Rescaling::of(&[sums[blank.0]]).unit.is_none();
-    let mut doubtful = blanks.iter().filter(is_unexplained);
+    let mut doubtful = blanks.iter().filter(|&&(from, _)| !adds_up(sums[from], total(from)));
     let Some(&(from, to)) = doubtful.clone().find(is_short).or(doubtful.next()) else {
         return Ok(());
     };
@@ -119,10 +116,8 @@ pub(super) fn write(all: &Transitions, separator: char, output: &mut dyn Write) 
     let sums = all.row_sums();
     let (last, total) = (sums.len() - 1, sums.iter().sum::<f64>());
     let is_like_totals = last >= 2 && (2.0 * sums[last] - total).abs() <= 0.05 * total.abs();
-    let cell = |(state, label): (usize, std::borrow::Cow<'_, str>)| {
-        quoted(label::guarded(&label, state == last && is_like_totals), separator)
-    };
-    let cells: Vec<String> = all.labels().enumerate().map(cell).collect();
+    let cell = |state| label::guarded(&all.labels.get(state), state == last && is_like_totals);
+    let cells: Vec<String> = (0..=last).map(|state| quoted(cell(state), separator)).collect();
 
     let corner = if all.claim == Some(Claim::Rows) { BY_ROWS } else { "from" };
     writeln!(output, "{corner}{separator}{}", cells.join(&separator.to_string()))?;

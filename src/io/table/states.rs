@@ -43,12 +43,8 @@ impl TableFrame<'_> {
             );
             return Err(FileFlaw::Shape.at(line, detail));
         }
-        let text =
-            |labels: Vec<&str>| StateLabels::Text(labels.into_iter().map(String::from).collect());
-        Ok((
-            labels.or(names).map_or(StateLabels::Counted { first: 0, states: rows }, text),
-            targets,
-        ))
+        let text = labels.or(names).map(|labels| labels.into_iter().map(String::from).collect());
+        Ok((text.map_or(StateLabels::Counted(0..rows), StateLabels::Text), targets))
     }
 
     /// Pairs equal labels, and then those that are the only ones left with their [`key`].

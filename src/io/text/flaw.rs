@@ -2,7 +2,11 @@
 
 use std::path::Path;
 
-use crate::error::Error;
+use super::label::is_one_of;
+use crate::error::{Error, Result};
+
+/// How a Matrix Market file begins.
+pub(crate) const BANNER: &str = "%%MatrixMarket";
 
 /// The kind of fault in an [`Error::BadFile`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +35,14 @@ impl FileFlaw {
     pub(crate) fn at(self, line: impl Into<Option<usize>>, detail: impl Into<String>) -> Error {
         Error::BadFile { path: None, line: line.into(), flaw: self, detail: detail.into() }
     }
+}
+
+/// Refuses Matrix Market text, whose line of sizes another reader would take for data.
+pub(crate) fn refuse_matrix_market(text: &str, expected: &str) -> Result<()> {
+    if text.trim_start().get(..BANNER.len()).is_some_and(|start| is_one_of(start, &[BANNER])) {
+        return Err(FileFlaw::Format.at(1, format!("this is a Matrix Market file, not {expected}")));
+    }
+    Ok(())
 }
 
 /// Quotes the start of some text from a file, for a message.

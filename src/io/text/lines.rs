@@ -1,11 +1,14 @@
-//! Lines of text, which end in LF, CRLF or CR.
+//! Text from a file, whole or in pieces, and its lines, which end in LF, CRLF or CR.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
+use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::flaw::FileFlaw;
 use crate::error::Result;
+use crate::support::memory;
 
 /// The bytes that are read at a time, few enough to stay in a thread's cache.
 pub(crate) const PIECE: usize = 1 << 18;
@@ -43,6 +46,18 @@ pub(crate) fn decoded(bytes: &[u8], first_line: usize) -> Result<&str> {
 pub(crate) fn numbered(text: &str, first: usize) -> impl Iterator<Item = (usize, &str)> + Clone {
     let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
     (first..).zip(lines).filter(|(_, line)| !line.is_empty())
+}
+
+/// The bytes of a file whose reader needs up to `memory_per_byte` for each, the text included.
+pub(crate) fn whole(path: &Path, memory_per_byte: f64) -> Result<Vec<u8>> {
+    const WHAT: &str = "reading the file";
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    memory::check(WHAT, memory_per_byte * length as f64)?;
+    let mut bytes = memory::try_reserved(WHAT, length as usize)?;
+    // A pipe has no length, and may have no end.
+    file.take((memory::limit() / memory_per_byte) as u64 + 2).read_to_end(&mut bytes)?;
+    memory::check(WHAT, memory_per_byte * bytes.len() as f64).map(|()| bytes)
 }
 
 /// Cuts a source after whole lines, so that it need not fit in memory. An error is the last item.

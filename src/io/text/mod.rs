@@ -1,9 +1,7 @@
 //! What the readers and writers of text share, from bytes up to fields. It knows nothing of chains.
 
-pub(super) mod file;
 pub(super) mod flaw;
 pub(super) mod label;
 pub(super) mod lines;
 pub(super) mod number;
-pub(super) mod separator;
 pub(super) mod tokenizer;

@@ -1,6 +1,6 @@
 //! Cuts text into rows of fields, which may be quoted as in CSV (RFC 4180).
 //!
-//! Unlike a CSV library, it takes a run of blanks as one separator and knows comments.
+//! Unlike a CSV library, it detects the separator, takes a run of blanks as one and knows comments.
 
 use std::borrow::Cow;
 
@@ -10,6 +10,9 @@ use crate::error::Result;
 
 /// As a separator, any run of spaces, and in an edge list of tabs too.
 pub(crate) const BLANKS: u8 = b' ';
+
+/// The last of equals wins, since `0,5;0,5` has two fields that are numbers either way.
+const SEPARATORS: [u8; 4] = [BLANKS, b',', b';', b'\t'];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Dialect {
@@ -57,6 +60,17 @@ impl<'a> Tokenizer<'a> {
         Self { rest: text, line: 1, separator, dialect, tight_comment: None }
     }
 
+    /// With the separator that Excel's `sep=` line states, or else the one whose rows `rate` highest.
+    pub fn detect<R: Ord>(text: &'a str, dialect: Dialect, rate: impl Fn(Self) -> R) -> Self {
+        let with = |separator| Self::new(text, separator, dialect);
+        if let [b's', b'e', b'p', b'=', mark @ (b',' | b';' | b'\t' | b'|'), ..] = text.as_bytes() {
+            let mut rows = with(*mark);
+            rows.skip_line();
+            return rows;
+        }
+        with(SEPARATORS.into_iter().max_by_key(|&mark| rate(with(mark))).unwrap_or(BLANKS))
+    }
+
     /// Reads the next row into the room of an old one, and tells whether there was any.
     pub fn read(&mut self, row: &mut TextRow<'a>) -> Result<bool> {
         let is_list = self.dialect == Dialect::EdgeList;
@@ -93,7 +107,7 @@ impl<'a> Tokenizer<'a> {
         }
     }
 
-    pub fn skip_line(&mut self) {
+    fn skip_line(&mut self) {
         self.take_until(is_line_end);
     }
 

@@ -1,19 +1,18 @@
 //! What every reader returns and every writer takes.
 
-mod labels;
 mod sums;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use ndarray::Array2;
 
-pub(super) use self::labels::StateLabels;
 pub use self::sums::Rescaling;
 use super::text::flaw::in_file;
+use super::text::lines;
 use super::text::number::Shortest;
-use super::text::{file, lines};
 use crate::error::Result;
 use crate::support::memory;
 
@@ -38,6 +37,33 @@ pub struct Transitions {
     pub(super) path: Option<PathBuf>,
 }
 
+/// Ids become text only when asked for, since a large graph has millions.
+#[derive(Clone, Debug)]
+pub(super) enum StateLabels {
+    /// The states had no names, and have these numbers.
+    Counted(Range<usize>),
+    Ids(Vec<u32>),
+    Text(Vec<String>),
+}
+
+impl StateLabels {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Counted(numbers) => numbers.len(),
+            Self::Ids(ids) => ids.len(),
+            Self::Text(labels) => labels.len(),
+        }
+    }
+
+    pub fn get(&self, state: usize) -> Cow<'_, str> {
+        match self {
+            Self::Counted(numbers) => (numbers.start + state).to_string().into(),
+            Self::Ids(ids) => ids[state].to_string().into(),
+            Self::Text(labels) => labels[state].as_str().into(),
+        }
+    }
+}
+
 /// The pairs `[from, to]`, and their weights if they have any.
 pub(super) type EntryLists = (Vec<[u32; 2]>, Vec<f64>);
 
@@ -60,7 +86,7 @@ impl Transitions {
 
     /// So many states, counted from 0, with no entries yet.
     pub(super) fn between(states: usize) -> Self {
-        Self::new(StateLabels::Counted { first: 0, states }, Vec::new(), Vec::new())
+        Self::new(StateLabels::Counted(0..states), Vec::new(), Vec::new())
     }
 
     /// Reads a file with `parse`, which takes up to `memory_per_byte` of it, the text included.
@@ -69,7 +95,7 @@ impl Transitions {
         parse: fn(&str) -> Result<Self>,
         memory_per_byte: f64,
     ) -> Result<Self> {
-        let bytes = file::bytes(path, memory_per_byte);
+        let bytes = lines::whole(path, memory_per_byte);
         let parsed = bytes.and_then(|bytes| parse(lines::decoded(&bytes, 1)?));
         Ok(Self { path: Some(path.to_owned()), ..parsed.map_err(|error| in_file(error, path))? })
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::columns;
 use super::read::CsvReader;
@@ -20,7 +20,9 @@ pub(super) const IF_UNFINISHED: &str = "`CsvReader::partial` reads what an unfin
 
 #[derive(Default)]
 pub(super) struct ChainFile {
+    pub path: PathBuf,
     pub settings: StanSettings,
+    pub thin: usize,
     pub columns: Vec<String>,
     header_line: usize,
     /// The parameters that are kept, and the statistics.
@@ -47,7 +49,7 @@ pub(super) struct ColumnGroup {
 impl ChainFile {
     /// Reads one of so many `files`.
     pub fn read(path: &Path, reader: &CsvReader, files: usize) -> Result<Self> {
-        let (mut chain, mut first) = (Self::default(), 1);
+        let (mut chain, mut first) = (Self { path: path.to_owned(), ..Self::default() }, 1);
         for piece in lines::pieces(File::open(path)?) {
             let piece = piece.map_err(|error| match error {
                 Error::BadFile { flaw, detail, .. } => flaw.at(first, detail),
@@ -71,8 +73,7 @@ impl ChainFile {
             }
             first = unended;
         }
-        chain.check(reader)?;
-        Ok(chain)
+        chain.finished(reader)
     }
 
     pub fn draws(&self) -> usize {
@@ -171,7 +172,7 @@ impl ChainFile {
         cells.iter().zip(&self.columns).map(number).collect()
     }
 
-    fn check(&self, reader: &CsvReader) -> Result<()> {
+    fn finished(self, reader: &CsvReader) -> Result<Self> {
         if let Some((line, cell)) = &self.not_finite {
             let advice = "draws must be finite, and `CsvReader::select` can leave a column out";
             return Err(FileFlaw::Number.at(*line, format!("{cell}; {advice}")));
@@ -186,7 +187,7 @@ impl ChainFile {
                 let detail = format!("there are {draws} of the {stated} draws that it announces");
                 Err(FileFlaw::Size.at(None, format!("{detail}; {IF_UNFINISHED}")))
             }
-            _ => Ok(()),
+            _ => Ok(Self { thin, ..self }),
         }
     }
 

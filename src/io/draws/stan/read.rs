@@ -7,7 +7,6 @@ use ndarray::{Array2, Array3};
 use rayon::prelude::*;
 
 use super::chain::{ChainFile, IF_UNFINISHED};
-use super::settings::RunId;
 use crate::draws::Draws;
 use crate::error::{Error, Result};
 use crate::io::text::flaw::{FileFlaw, in_file, shown};
@@ -80,32 +79,22 @@ impl CsvReader {
         let length = length.ok_or(Error::Empty { what: "the list of files" })?;
 
         let (first, mut tallies) = (&chains[0], Vec::new());
-        let (mut warmup, mut thin, mut seed) = (0, 1, None);
-        for (index, (chain, path)) in chains.iter().zip(paths).enumerate() {
-            let mut add = || {
-                let settings = &chain.settings;
-                // Stan's seed can be negative, and its chains can have one each.
-                let own = settings.text("seed").and_then(|seed| seed.parse().ok());
-                if index == 0 {
-                    (warmup, thin, seed) = (settings.warmup()?, settings.thin()?, own);
-                }
-                seed = seed.filter(|_| seed == own);
-                tallies.push(chain.tally(length)?);
-                self.check_match(chain, first, &paths[0])
-            };
-            add().map_err(|error| in_file(error, path))?;
+        let warmup = first.settings.warmup().map_err(|error| in_file(error, &first.path))?;
+        for chain in &chains {
+            let located = |error| in_file(error, &chain.path);
+            tallies.push(chain.tally(length).map_err(located)?);
+            self.check_match(chain, first).map_err(located)?;
         }
-        check_distinct(&chains, paths, length)?;
-        check_one_run(&chains, paths)?;
-        let follow_on = |&first: &usize| {
-            (first..).zip(&chains).all(|(id, chain)| chain.settings.id() == Some(id))
-        };
-        let first_chain = first
-            .settings
-            .id()
-            .filter(|&id| id < 1 << 31)
-            .filter(follow_on)
-            .map_or(0, |id| id.saturating_sub(1));
+        check_distinct(&chains, length)?;
+        check_one_run(&chains)?;
+
+        // Stan's seed can be negative, and its chains can have one each.
+        let seed_of = |chain: &ChainFile| chain.settings.text("seed")?.parse().ok();
+        let seed = seed_of(first).filter(|&seed| chains.iter().all(|of| seed_of(of) == Some(seed)));
+        let ids = chains.iter().map(|chain| chain.settings.id());
+        let follow_on = |&id: &usize| id < 1 << 31 && ids.eq((id..id + chains.len()).map(Some));
+        let first_chain =
+            first.settings.id().filter(follow_on).map_or(0, |id| id.saturating_sub(1));
 
         let statistic = |(position, name): (usize, &String)| {
             let values = chains.iter().flat_map(|chain| chain.statistic(position, length));
@@ -113,7 +102,7 @@ impl CsvReader {
             (name.clone(), values.expect("the sizes agree"))
         };
         let statistics = first.statistics.names.iter().enumerate().map(statistic).collect();
-        let names = first.parameters.names.clone();
+        let (names, thin) = (first.parameters.names.clone(), first.thin);
         let mut values = memory::try_reserved("the draws", paths.len() * length * names.len())?;
         for chain in chains {
             values.extend_from_slice(&chain.parameters.values[..length * names.len()]);
@@ -123,9 +112,9 @@ impl CsvReader {
         Ok(Draws { tallies, statistics, first_chain, seed, warmup, thin, ..bare })
     }
 
-    fn check_match(&self, chain: &ChainFile, first: &ChainFile, first_path: &Path) -> Result<()> {
-        let differs = |flaw: FileFlaw, what: &str, here: String, there: String| {
-            Err(flaw.at(None, format!("{what} {here}, and in {} {there}", first_path.display())))
+    fn check_match(&self, chain: &ChainFile, first: &ChainFile) -> Result<()> {
+        let differs = |flaw: FileFlaw, here: String, there: String| {
+            Err(flaw.at(None, format!("{here}, and in {} {there}", first.path.display())))
         };
         for (what, own, other) in [
             ("column", &chain.columns, &first.columns),
@@ -133,33 +122,24 @@ impl CsvReader {
         ] {
             if let Some(at) = (0..=own.len()).find(|&at| own.get(at) != other.get(at)) {
                 let name = |of: &[String]| of.get(at).map_or("missing".into(), |name| shown(name));
-                return differs(
-                    FileFlaw::Label,
-                    &format!("{what} {} is", at + 1),
-                    name(own),
-                    name(other),
-                );
+                let here = format!("{what} {} is {}", at + 1, name(own));
+                return differs(FileFlaw::Label, here, name(other));
             }
         }
-        let (own, other) = (chain.settings.thin()?, first.settings.thin()?);
+        let (own, other) = (chain.thin, first.thin);
         if own != other {
-            return differs(FileFlaw::Shape, "the thinning is", own.to_string(), other.to_string());
+            return differs(FileFlaw::Shape, format!("the thinning is {own}"), other.to_string());
         }
         if chain.draws() != first.draws() && !self.partial {
-            let there = format!("{}; {IF_UNFINISHED}", first.draws());
-            return differs(
-                FileFlaw::Shape,
-                "the number of draws is",
-                chain.draws().to_string(),
-                there,
-            );
+            let here = format!("the number of draws is {}", chain.draws());
+            return differs(FileFlaw::Shape, here, format!("{}; {IF_UNFINISHED}", first.draws()));
         }
         Ok(())
     }
 }
 
 /// Refuses a chain that is given twice, which would agree with itself and double the ESS.
-fn check_distinct(chains: &[ChainFile], paths: &[PathBuf], length: usize) -> Result<()> {
+fn check_distinct(chains: &[ChainFile], length: usize) -> Result<()> {
     let width = chains[0].parameters.names.len();
     let kept = |index: usize| &chains[index].parameters.values[..length * width];
     let mut seen = HashMap::new();
@@ -169,8 +149,8 @@ fn check_distinct(chains: &[ChainFile], paths: &[PathBuf], length: usize) -> Res
         let earlier = *seen.entry((chain.settings.id(), digest)).or_insert(index);
         let varies = || values.iter().zip(&values[width..]).any(|(a, b)| a != b);
         if earlier < index && kept(earlier) == values && varies() {
-            let detail = format!("this is the same chain as in {}", paths[earlier].display());
-            return Err(in_file(FileFlaw::Ambiguous.at(None, detail), &paths[index]));
+            let detail = format!("this is the same chain as in {}", chains[earlier].path.display());
+            return Err(in_file(FileFlaw::Ambiguous.at(None, detail), &chain.path));
         }
     }
     Ok(())
@@ -178,29 +158,22 @@ fn check_distinct(chains: &[ChainFile], paths: &[PathBuf], length: usize) -> Res
 
 /// Refuses what is left of a run whose other files a later one has replaced. Whole runs that are read
 /// together on purpose repeat the chains' numbers.
-fn check_one_run(chains: &[ChainFile], paths: &[PathBuf]) -> Result<()> {
+fn check_one_run(chains: &[ChainFile]) -> Result<()> {
     let mut ids = HashSet::new();
     if !chains.iter().all(|chain| ids.insert(chain.settings.id())) {
         return Ok(());
     }
-    let mut runs: Vec<_> = chains
-        .iter()
-        .zip(paths)
-        .filter_map(|(chain, path)| Some((chain.settings.run()?, path)))
-        .collect();
+    let mut runs: Vec<_> =
+        chains.iter().filter_map(|of| Some((of.settings.run()?, &of.path))).collect();
     runs.sort_unstable();
-    let clash = |pair: &&[(RunId<'_>, _)]| {
-        let [one, other] = [pair[0].0, pair[1].0];
-        one.seed != other.seed || (one != other && other.first_id <= one.last_id)
-    };
-    match runs.windows(2).find(clash) {
-        Some([(_, one), (_, other)]) => {
+    for ((one, earlier), (other, path)) in runs.iter().zip(runs.iter().skip(1)) {
+        if one.seed != other.seed || (one != other && other.first_id <= one.last_id) {
             let detail = format!(
                 "this is of another run than {}; remove the files that an earlier run left",
-                one.display()
+                earlier.display()
             );
-            Err(in_file(FileFlaw::Ambiguous.at(None, detail), other))
+            return Err(in_file(FileFlaw::Ambiguous.at(None, detail), path));
         }
-        _ => Ok(()),
     }
+    Ok(())
 }
