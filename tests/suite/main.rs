@@ -3,6 +3,7 @@
 mod files;
 mod finite;
 mod first_calls;
+mod layout;
 #[cfg(feature = "plot")]
 mod plots;
 mod sampling;

@@ -3,20 +3,30 @@
 mod hints;
 mod limit;
 
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
 pub(crate) use self::hints::prefetch;
 pub(crate) use self::limit::available as limit;
 use crate::error::{Error, Result};
 
-/// Requests below this are never refused. Asking the system takes about a tenth of a millisecond,
-/// which is small beside filling this much.
+/// Requests below this are never refused, so small jobs do not ask the system anything.
 const ALWAYS_FITS: f64 = (1 << 25) as f64;
+
+/// Asking takes about a tenth of a millisecond. For this long, the answer also serves any request of
+/// less than half of it, so that checks in a loop cost under 1%.
+const ANSWER_LASTS: Duration = Duration::from_millis(20);
 
 /// Checks that `what` can have `bytes` more. They are a float so that products cannot overflow.
 pub(crate) fn check(what: &'static str, bytes: f64) -> Result<()> {
-    if bytes <= ALWAYS_FITS {
+    thread_local!(static LAST: Cell<Option<(Instant, f64)>> = const { Cell::new(None) });
+    let covers =
+        |(asked, limit): (Instant, f64)| 2.0 * bytes < limit && asked.elapsed() < ANSWER_LASTS;
+    if bytes <= ALWAYS_FITS || LAST.get().is_some_and(covers) {
         return Ok(());
     }
     let limit = limit();
+    LAST.set(Some((Instant::now(), limit)));
     if bytes <= limit {
         Ok(())
     } else {
