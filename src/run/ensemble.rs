@@ -57,8 +57,9 @@ where
         groups.resize_with(count.div_ceil(group), Vec::new);
         // Each thread allocates its own chains, which keeps their buffers off the others' cache lines.
         on_threads(groups.iter_mut().enumerate(), |(index, started), _| {
-            for number in (index * group).max(1)..count.min((index + 1) * group) {
-                let mut chain = start(number, streams[number].clone())?;
+            let own = streams.iter().enumerate().skip(index * group).take(group);
+            for (number, rng) in own.skip(started.len()) {
+                let mut chain = start(number, rng.clone())?;
                 if starts.spread {
                     sampler.spread(&mut chain.state, &mut chain.rng, &mut chain.report)?;
                 }
