@@ -22,10 +22,12 @@ pub use crate::support::monitor::Stop;
 
 /// The part that the prelude exports.
 pub(crate) mod common {
+    pub use super::fit::{NeverLeft, PriorCounts, TransitionCounts};
     pub use super::model::{
         FnMatrix, Guarantee, Guaranteed, MarkovChain, PointMass, Probabilities, Solver,
         StateDistribution, TransitionMatrix, UniformStates, VisitCounts,
     };
+    pub use super::named::{Named, Rule};
     pub use super::pagerank::{Dangling, PageRank};
-    pub use super::{continuous::common::*, fit::common::*, named::common::*, spectrum::common::*};
+    pub use super::{continuous::ContinuousChain, spectrum::Eigenvalue};
 }

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _, ser::Error as _};
 
 use super::Version;
-use crate::error::{Place, Result};
-use crate::finite::model::{StoredMatrix, check};
+use crate::error::{Error, Place, Result};
+use crate::finite::model::{SAFE_TOTALS, Sparse, StoredMatrix, check, is_mostly_empty};
 use crate::finite::named::{Label, Named, Numbered};
 use crate::finite::{
     ContinuousChain, Guarantee, MarkovChain, Probabilities, StateDistribution, TransitionMatrix,
@@ -19,6 +19,30 @@ struct WeightsRecord {
     /// For each state and then each hub. A sum's last bit depends on how it was added up.
     totals: Vec<f64>,
     weights: Vec<(usize, usize, f64)>,
+}
+
+impl WeightsRecord {
+    fn checked(self) -> Result<MarkovChain> {
+        let Self { states, dense, totals, weights, .. } = self;
+        let nodes = totals.len();
+        Error::check_length("the list of totals", nodes.max(states), nodes)?;
+        check::state_count(states)?;
+        for &(from, to, _) in weights.iter().filter(|entry| entry.0 >= states) {
+            check::state(to, states, || Place::Transition(from, to))?;
+        }
+        let matrix = StoredMatrix::with_hubs(Sparse::from_entries(nodes, weights)?, nodes - states);
+        for (from, (&sum, &value)) in matrix.totals.iter().zip(&totals).enumerate() {
+            if !(SAFE_TOTALS.contains(&value) && (sum / value - 1.0).abs() <= 1e-13) {
+                let expected = "the sum of its weights, and from 0.5 to 1e31";
+                let place = Place::Entry("the totals", from);
+                return Err(Error::InvalidValue { place, value, expected });
+            }
+        }
+        // A mostly empty array is never stored densely, so a small input cannot ask for n².
+        let is_dense = dense && matrix.hubs == 0 && !is_mostly_empty(states, matrix.positive);
+        let matrix = StoredMatrix { totals, ..matrix };
+        MarkovChain::new(if is_dense { matrix.into_dense() } else { matrix })
+    }
 }
 
 impl<M: TransitionMatrix> Serialize for MarkovChain<M> {
@@ -36,11 +60,7 @@ impl<M: TransitionMatrix> Serialize for MarkovChain<M> {
 
 impl<'de> Deserialize<'de> for MarkovChain {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let WeightsRecord { states, dense, totals, weights, .. } =
-            WeightsRecord::deserialize(deserializer)?;
-        StoredMatrix::restored(states, weights, totals, dense)
-            .and_then(Self::new)
-            .map_err(D::Error::custom)
+        WeightsRecord::deserialize(deserializer)?.checked().map_err(D::Error::custom)
     }
 }
 

@@ -3,7 +3,8 @@
 use ndarray::Array2;
 
 use super::evolve::checked_start;
-use super::hitting::{TARGETS, at_most_one};
+use super::hitting::{TARGETS, chances};
+use super::total;
 #[cfg(doc)]
 use crate::Error;
 use crate::error::Result;
@@ -11,8 +12,11 @@ use crate::finite::graph::closed_class_numbers;
 use crate::finite::model::{
     Guarantee, Guaranteed, MarkovChain, Probabilities, StateDistribution, TransitionMatrix, Weights,
 };
-use crate::finite::solve::{Passage, ROUNDING, SolveWatch, Uncertainty, Work};
-use crate::linalg::scalar::Scalar;
+use crate::finite::solve::{
+    Accuracy, Expect, Passage, ROUNDING, SolveWatch, Uncertainty, Work, for_each_equilibrium,
+    only_equilibrium,
+};
+use crate::linalg::vector::normalise;
 use crate::linalg::wide::Wide;
 
 impl<M: TransitionMatrix> MarkovChain<M> {
@@ -38,11 +42,8 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     pub fn absorption_probabilities(&self) -> Result<Guaranteed<Array2<f64>>> {
         let watch = &SolveWatch::of(self, "finding the absorption probabilities", Work::Passage)?;
         let (classes, count) = closed_class_numbers(self.weights());
-        let mut passage = Passage::until_closed(self.weights(), &classes, watch);
-        let mut chances = passage.table(count)?;
-        let prize = |stop: usize| classes[stop].map(|class| (class as usize, 1.0.into()));
-        let uncertainty = passage.solve_right(&mut chances, prize, Wide::ZERO)?;
-        let chances = uncertainty.of(at_most_one(&mut chances[..self.states() * count]));
+        let passage = Passage::until_closed(self.weights(), &classes, watch);
+        let chances = chances(passage, self.states(), count, |stop| Some(classes[stop]? as usize))?;
         let guarantee = chances.guarantee();
         let table = Array2::from_shape_vec((self.states(), count), chances.into_values());
         Ok(Guaranteed::new(table.expect("the sizes agree"), guarantee))
@@ -86,6 +87,57 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     ) -> Result<Guaranteed<Vec<f64>>> {
         visits(self, start, &self.weights().marked(targets, TARGETS)?)
     }
+
+    /// The long-run share of time in each state from `start`, for any chain. Where the distribution
+    /// settles, this is where; on a periodic class it is the average over a period.
+    ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// let fork = [(0, 1, 0.25), (0, 2, 0.75), (1, 1, 1.0), (2, 3, 1.0), (3, 2, 1.0)];
+    /// let limit = MarkovChain::from_transitions(4, fork)?.limit(&PointMass::new(4, 0)?)?;
+    /// assert_eq!(limit.as_slice(), [0.0, 0.25, 0.375, 0.375]);
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`expected_visits`](Self::expected_visits), and as [`stationary`](Self::stationary) for
+    /// each closed class.
+    pub fn limit(&self, start: &impl StateDistribution) -> Result<Probabilities> {
+        let watch = &SolveWatch::of(self, "finding the limit", Work::Stationary)?;
+        limit_from(self.weights(), &checked_start(self.states(), start)?, 1.0, watch)
+    }
+}
+
+/// No iteration may leave more error than `most`, whatever the solver's tolerance.
+pub(super) fn limit_from(
+    weights: Weights<'_>,
+    start: &Probabilities,
+    most: f64,
+    watch: &SolveWatch<'_>,
+) -> Result<Probabilities> {
+    let (classes, count) = closed_class_numbers(weights);
+    let mut accuracy = Accuracy::USUAL.unless_set(watch.solver);
+    accuracy.tolerance = accuracy.tolerance.min(most);
+    if count == 1 {
+        return Ok(only_equilibrium(weights, accuracy, watch)?.probabilities);
+    }
+    let mut arrivals = node_masses(weights, start);
+    let doubt =
+        Passage::until_closed(weights, &classes, watch).within(most).solve_left(&mut arrivals)?;
+    let mut bound = 2.0 * doubt.misplaced + start.guarantee().l1_bound();
+    let mut limit = vec![0.0; weights.states];
+    for_each_equilibrium(weights, Expect::Any, accuracy, watch, &mut |class, found| {
+        let shares = found.masses.into_plain();
+        let mass = total((0..class.len()).map(|member| arrivals[class.node(member)])).to_f64();
+        (0..class.states()).for_each(|member| limit[class.node(member)] = mass * shares[member]);
+        bound += mass * found.guarantee.l1_bound();
+    })?;
+    normalise(&mut limit);
+    let guarantee =
+        if bound > 0.0 { Guarantee::L1(bound + ROUNDING) } else { Guarantee::Entrywise };
+    Ok(Probabilities::trusted(limit).with_guarantee(watch.vouch(guarantee)?))
 }
 
 fn visits(
@@ -93,19 +145,17 @@ fn visits(
     start: &impl StateDistribution,
     stops: &[bool],
 ) -> Result<Guaranteed<Vec<f64>>> {
-    let (weights, watch) =
-        (chain.weights(), &SolveWatch::of(chain, "finding the expected visits", Work::Passage)?);
+    let watch = &SolveWatch::of(chain, "finding the expected visits", Work::Passage)?;
+    let weights = chain.weights();
     let mut visits = node_masses(weights, &checked_start(weights.states, start)?);
     let uncertainty = Passage::new(weights, stops, watch).solve_left(&mut visits)?;
     let counted =
         |(visits, &is_stop): (&Wide, &bool)| if is_stop { 0.0 } else { visits.saturated() };
     let visits: Vec<f64> = visits[..weights.states].iter().zip(stops).map(counted).collect();
-    let total: f64 = visits.iter().filter(|visits| visits.is_finite()).sum();
-    let bound = Guarantee::L1(uncertainty.absolute + ROUNDING * total);
-    Ok(Guaranteed::new(
-        visits,
-        if uncertainty == Uncertainty::NONE { Guarantee::Entrywise } else { bound },
-    ))
+    let all: f64 = visits.iter().filter(|visits| visits.is_finite()).sum();
+    let bound = Guarantee::L1(uncertainty.absolute + ROUNDING * all);
+    let is_exact = uncertainty == Uncertainty::NONE;
+    Ok(Guaranteed::new(visits, if is_exact { Guarantee::Entrywise } else { bound }))
 }
 
 /// The probabilities of `start`, for each node.

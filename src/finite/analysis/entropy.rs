@@ -1,14 +1,14 @@
 //! The entropy rate.
 
+use super::stationary::usual_equilibrium;
+use super::total;
 use crate::error::Result;
 use crate::finite::model::{
     MarkovChain, RowAccumulator, StateDistribution, TransitionMatrix, Weights,
 };
-use crate::finite::solve::{
-    Accuracy, Expect, SolveWatch, Work, exact_equilibria, only_equilibrium,
-};
+use crate::finite::solve::{Expect, SolveWatch, Work, exact_equilibria};
 use crate::linalg::scalar::Scalar;
-use crate::linalg::vector::pairwise_sum;
+use crate::linalg::vector::{largest_size, pairwise_sum};
 use crate::linalg::wide::Wide;
 
 /// The most relative error that an iteration's equilibrium may cause.
@@ -26,26 +26,16 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// As [`stationary`](Self::stationary).
     pub fn entropy_rate(&self) -> Result<f64> {
         let watch = &SolveWatch::of(self, "finding the entropy rate", Work::Stationary)?;
-        let (weights, accuracy) = (self.weights(), Accuracy::USUAL.unless_set(watch.solver));
-        let (shares, entropies) =
-            (only_equilibrium(weights, accuracy, watch)?.probabilities, row_entropies(weights));
-        let mean = |shares: &[f64]| {
-            pairwise_sum(
-                &shares
-                    .iter()
-                    .zip(&entropies)
-                    .map(|(share, entropy)| share * entropy)
-                    .collect::<Vec<f64>>(),
-            )
-        };
-        let (rate, largest) = (mean(&shares), entropies.iter().copied().fold(0.0, f64::max));
-        if shares.guarantee().l1_bound() * largest
-            <= watch.solver.tolerance.unwrap_or(TOLERANCE).min(TOLERANCE) * rate
-        {
+        let weights = self.weights();
+        let shares = usual_equilibrium(weights, watch)?.probabilities;
+        let entropies = row_entropies(weights, watch)?;
+        let rate = total(shares.iter().zip(&entropies).map(|(share, entropy)| share * entropy));
+        let tolerance = watch.solver.tolerance.unwrap_or(TOLERANCE).min(TOLERANCE);
+        if shares.guarantee().l1_bound() * largest_size(&entropies) <= tolerance * rate {
             return Ok(rate);
         }
         let exact = exact_equilibria(weights, Expect::One, watch)?;
-        Ok(mean(&exact.into_iter().map(Wide::to_f64).collect::<Vec<f64>>()))
+        Ok(total(exact.iter().zip(entropies).map(|(share, entropy)| share.to_f64() * entropy)))
     }
 }
 
@@ -64,12 +54,10 @@ struct Jump {
 impl Jump {
     fn mix(&mut self, weights: Weights<'_>, mixture: &[(usize, u64)]) {
         self.chances.clear();
-        for &(hub, share) in mixture {
-            let per_weight = Wide::from(f64::from_bits(share)) / weights.totals[hub].into();
-            if per_weight > Wide::ZERO {
-                weights
-                    .for_each(hub, |to, weight| self.chances.add(to, per_weight * weight.into()));
-            }
+        for &(hub, share) in mixture.iter().filter(|&&(_, share)| share > 0) {
+            weights.for_each_flow(hub, f64::from_bits(share).into(), |to, chance| {
+                self.chances.add(to, chance)
+            });
         }
         self.likeliest =
             self.chances.entries().reduce(|a, b| if b.1 > a.1 { b } else { a }).map(|(to, _)| to);
@@ -92,16 +80,16 @@ impl Jump {
     }
 }
 
-fn row_entropies(weights: Weights<'_>) -> Vec<f64> {
+fn row_entropies(weights: Weights<'_>, watch: &SolveWatch<'_>) -> Result<Vec<f64>> {
     // Rows with the same mixture of hubs come together, so that it is written out once.
     let mut hubs = RowAccumulator::<Wide>::new(weights.nodes() - weights.states);
     let mixture_of = |state: usize| {
         if !hubs.sums.is_empty() {
             hubs.clear();
             weights.for_each(state, |to, weight| {
-                to.checked_sub(weights.states)
-                    .into_iter()
-                    .for_each(|hub| hubs.add(hub, weight.into()))
+                if to >= weights.states {
+                    hubs.add(to - weights.states, weight.into());
+                }
             });
         }
         let total = hubs.entries().fold(Wide::ZERO, |total, (_, weight)| total + weight);
@@ -118,6 +106,7 @@ fn row_entropies(weights: Weights<'_>) -> Vec<f64> {
     let mut jump =
         Jump { chances: RowAccumulator::new(weights.states), likeliest: None, others: [0.0; 2] };
     for alike in rows.chunk_by(|a, b| a.0 == b.0) {
+        watch.look_among(0)?;
         jump.mix(weights, &alike[0].0);
         for &(_, state, jumping) in alike {
             let total = Wide::from(weights.totals[state]);
@@ -144,5 +133,5 @@ fn row_entropies(weights: Weights<'_>) -> Vec<f64> {
                 pairwise_sum(&chances) + of_likely + jumping * entropy + term(jumping) * mass;
         }
     }
-    entropies
+    Ok(entropies)
 }

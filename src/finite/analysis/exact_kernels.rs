@@ -1,11 +1,8 @@
 //! The exact transition matrices of samplers, for targets small enough to write down.
 
-use std::convert::Infallible;
-use std::ops::ControlFlow;
-
 use ndarray::{Array2, ArrayD, ArrayRef, ArrayViewMutD, Axis, Dimension, Zip};
 
-use super::reversibility::for_each_pair;
+use super::reversibility::every_pair;
 use super::transforms::{assemble, room_for_chances};
 use crate::error::{Error, Place, Result};
 use crate::finite::model::{MarkovChain, TransitionMatrix, check, square_of_zeros};
@@ -47,7 +44,7 @@ impl MarkovChain {
         }
         let mut moves = room_for_chances(proposal.weights())?;
         let mut staying = vec![0.0; target.len()];
-        let ControlFlow::Continue(()) = for_each_pair(proposal.weights(), |i, j, forth, back| {
+        every_pair(proposal.weights(), |i, j, forth, back| {
             let mut accepted = Wide::from(forth);
             if target[i] > 0.0 {
                 let balancing = Wide::from(back) * (Wide::from(target[j]) / target[i].into());
@@ -55,7 +52,7 @@ impl MarkovChain {
             }
             staying[i] += forth - accepted.to_f64();
             moves.extend((accepted > Wide::ZERO).then_some((i as u32, j as u32, accepted)));
-            ControlFlow::<Infallible>::Continue(())
+            true
         })?;
         moves.extend((0..).zip(staying).map(|(i, stay)| (i, i, stay.into())));
         assemble(proposal.weights(), target.len(), moves)
@@ -124,10 +121,8 @@ fn gibbs_matrix<D: Dimension>(
     let conditionals: Vec<ArrayD<f64>> = (0..joint.ndim()).map(conditional).collect();
     matrix.diag_mut().fill(1.0);
     for row in matrix.rows_mut() {
-        step(
-            &conditionals,
-            row.into_shape_with_order(joint.shape()).expect("a row has every cell"),
-        );
+        let table = row.into_shape_with_order(joint.shape()).expect("a row has every cell");
+        step(&conditionals, table);
     }
     Ok(matrix)
 }

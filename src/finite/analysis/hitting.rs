@@ -37,7 +37,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     pub fn hitting_probabilities(&self, targets: &[usize]) -> Result<Guaranteed<Vec<f64>>> {
         let watch = &SolveWatch::of(self, "finding the hitting probabilities", Work::Passage)?;
         let targets = self.weights().marked(targets, TARGETS)?;
-        chances(self.weights(), &targets, &targets, watch)
+        chances(Passage::new(self.weights(), &targets, watch), self.states(), 1, |_| Some(0))
     }
 
     /// From each state, the chance of being in `targets` before `avoided`. The backward committor
@@ -57,7 +57,8 @@ impl<M: TransitionMatrix> MarkovChain<M> {
             return Err(Error::InvalidState { place, state, expected: "one that is not a target" });
         }
         stops.iter_mut().zip(&targets).for_each(|(stop, target)| *stop |= target);
-        chances(self.weights(), &stops, &targets, watch)
+        let passage = Passage::new(self.weights(), &stops, watch);
+        chances(passage, self.states(), 1, |stop| targets[stop].then_some(0))
     }
 
     /// From each state, the mean number of steps until the chain is in `targets`. It is 0 in them,
@@ -94,26 +95,21 @@ impl<M: TransitionMatrix> MarkovChain<M> {
         let mut passage =
             Passage::new(weights, &weights.marked(targets, TARGETS)?, watch).within(ROUNDING);
         let (means, of_means) = passage.times()?;
-        let is_open = |node: usize| means[node] > Wide::ZERO && means[node] < Wide::INFINITY;
+        let is_open = |&state: &usize| means[state] > Wide::ZERO && means[state] < Wide::INFINITY;
+        let open = || (0..states).filter(is_open);
 
         // T² is the sum over the steps of twice the time left, less one.
         let mut squares = passage.table(1)?;
-        for state in (0..states).filter(|&state| is_open(state)) {
+        for state in open() {
             squares[state] = (means[state] + means[state]).distance(1.0.into());
         }
         let of_squares = passage.solve_right(&mut squares, |_| None, Wide::INFINITY)?;
-        let difference = |node: usize| {
-            if is_open(node) {
-                squares[node].distance(means[node] * means[node])
-            } else {
-                means[node]
-            }
-        };
-        let mut variances: Vec<Wide> = (0..states).map(difference).collect();
-        let is_sharp = |&state: &usize| {
-            is_open(state) && variances[state] < squares[state] * NEARLY_CERTAIN.into()
-        };
-        let sharp: Vec<usize> = (0..states).filter(is_sharp).collect();
+        let mut variances = means[..states].to_vec();
+        for state in open() {
+            variances[state] = squares[state].distance(means[state] * means[state]);
+        }
+        let is_sharp = |&state: &usize| variances[state] < squares[state] * NEARLY_CERTAIN.into();
+        let sharp: Vec<usize> = open().filter(is_sharp).collect();
 
         let mut uncertainty = of_means + of_means + of_means + of_squares;
         if !sharp.is_empty() {
@@ -126,12 +122,8 @@ impl<M: TransitionMatrix> MarkovChain<M> {
         } else if sharp.is_empty() && uncertainty.absolute == 0.0 {
             Guarantee::Relative(uncertainty.at_most(1.0) / NEARLY_CERTAIN)
         } else {
-            let largest = |of: &[Wide]| {
-                (0..states)
-                    .filter(|&state| is_open(state))
-                    .map(|state| of[state].saturated())
-                    .fold(0.0, f64::max)
-            };
+            let largest =
+                |of: &[Wide]| open().map(|state| of[state].saturated()).fold(0.0, f64::max);
             Guarantee::Absolute(
                 uncertainty.at_most(largest(&squares)) + 8.0 * of_means.absolute * largest(&means),
             )
@@ -156,27 +148,19 @@ impl<M: TransitionMatrix> MarkovChain<M> {
 
 pub(super) const TARGETS: &str = "the set of targets";
 
-fn chances(
-    weights: Weights<'_>,
-    stops: &[bool],
-    targets: &[bool],
-    watch: &SolveWatch<'_>,
+/// A row for each of the `states`, with its chance of ending at the stops of each `column`.
+pub(super) fn chances(
+    mut passage: Passage<'_>,
+    states: usize,
+    width: usize,
+    column: impl Fn(usize) -> Option<usize>,
 ) -> Result<Guaranteed<Vec<f64>>> {
-    let mut passage = Passage::new(weights, stops, watch);
-    let mut chances = passage.table(1)?;
-    let uncertainty = passage.solve_right(
-        &mut chances,
-        |stop| targets[stop].then(|| (0, 1.0.into())),
-        Wide::ZERO,
-    )?;
-    Ok(uncertainty.of(at_most_one(&mut chances[..weights.states])))
-}
-
-/// Takes back what rounding has added to a probability.
-pub(super) fn at_most_one(chances: &mut [Wide]) -> &[Wide] {
-    let one = Wide::from(1.0);
+    let (mut chances, one) = (passage.table(width)?, Wide::from(1.0));
+    let uncertainty =
+        passage.solve_right(&mut chances, |stop| Some((column(stop)?, one)), Wide::ZERO)?;
+    // This takes back what rounding has added to a probability.
     chances.iter_mut().filter(|chance| **chance > one).for_each(|chance| *chance = one);
-    chances
+    Ok(uncertainty.of(&chances[..states * width]))
 }
 
 /// For each node, the variance of the mean time left after one move. By the law of total variance

@@ -62,7 +62,7 @@ struct Grouping<'a> {
 }
 
 impl<'a> Grouping<'a> {
-    pub fn new(weights: Weights<'a>, groups: &[usize]) -> Result<Self> {
+    fn new(weights: Weights<'a>, groups: &[usize]) -> Result<Self> {
         Error::check_length(GROUPS, weights.states, groups.len())?;
         let mut order: Vec<usize> = (0..weights.states).collect();
         order.sort_by_key(|&state| groups[state]);
@@ -90,14 +90,16 @@ impl<'a> Grouping<'a> {
 
     /// Adds `share` of a node's chance of entering each group, following hubs `through` or not.
     fn add_row(&self, node: usize, share: Wide, through: bool, sums: &mut RowAccumulator) {
-        let per_weight = share / self.weights.totals[node].into();
-        self.weights.for_each(node, |to, weight| match per_weight * weight.into() {
-            chance if through && to >= self.weights.states => self.add_row(to, chance, false, sums),
-            chance => sums.add(self.group_of[to], chance),
+        self.weights.for_each_flow(node, share, |to, chance| {
+            if through && to >= self.weights.states {
+                self.add_row(to, chance, false, sums);
+            } else {
+                sums.add(self.group_of[to], chance);
+            }
         });
     }
 
-    pub fn lumped(&self) -> Result<MarkovChain> {
+    fn lumped(&self) -> Result<MarkovChain> {
         let mut shares = vec![Wide::ZERO; self.order.len()];
         let [mut own, mut plain, mut followed] = [(); 3].map(|()| self.blank_row());
         let read = |node: usize, through: bool, sums: &mut RowAccumulator| {
@@ -128,7 +130,7 @@ impl<'a> Grouping<'a> {
     }
 
     /// The chain in which a group's row is the mean of its members', weighted by their `masses`.
-    pub fn weighted(&self, masses: &[Wide]) -> Result<MarkovChain> {
+    fn weighted(&self, masses: &[Wide]) -> Result<MarkovChain> {
         let (mut chances, mut row) = (room_for_chances(self.weights)?, self.blank_row());
         for (group, members) in (0..).zip(self.groups()) {
             let mass =
@@ -137,8 +139,7 @@ impl<'a> Grouping<'a> {
             for &node in members.iter().filter(|&&node| mass(node) > Wide::ZERO) {
                 self.add_row(node, mass(node) / total, false, &mut row);
             }
-            chances.extend(row.entries().map(|(to, chance)| (group, to as u32, chance)));
-            row.clear();
+            chances.extend(row.drain().map(|(to, chance)| (group, to as u32, chance)));
         }
         assemble(self.weights, self.count, chances)
     }

@@ -1,13 +1,17 @@
 //! The distance from equilibrium, and the steps that it takes to become small.
 
+use super::absorption::limit_from;
 use super::evolve::checked_start;
-use super::limit::limit_from;
+use super::stationary::usual_equilibrium;
 use crate::error::{Error, Result};
 use crate::finite::model::{MarkovChain, StateDistribution, TransitionMatrix};
 use crate::finite::solve::{Accuracy, Propagator, SolveWatch, Work, only_equilibrium};
 
 /// The share of the threshold by which the equilibrium may be wrong.
 const PRECISION: f64 = 1e-3;
+
+/// The share that is left to one solve, of the few that make a limit. Chosen by hand.
+const SOLVE_PRECISION: f64 = PRECISION / 8.0;
 
 const DISTANCES: &str = "finding the distance from equilibrium";
 const MIXING: &str = "finding the mixing time";
@@ -37,10 +41,9 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// states.
     pub fn worst_distances(&self) -> Result<impl Iterator<Item = f64> + use<'_, M>> {
         let watch = &SolveWatch::of(self, DISTANCES, Work::Stationary)?;
-        let (propagator, accuracy) =
-            (Propagator::new(self, watch), Accuracy::USUAL.unless_set(watch.solver));
+        let propagator = Propagator::new(self, watch);
         let mut rows = propagator.every_start()?;
-        let limit = only_equilibrium(self.weights(), accuracy, watch)?.probabilities;
+        let limit = usual_equilibrium(self.weights(), watch)?.probabilities;
         let (mut step, mut has_begun) = (propagator.row_stepper()?, false);
         Ok(std::iter::repeat_with(move || {
             if std::mem::replace(&mut has_begun, true) {
@@ -57,10 +60,9 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// As `worst_distances`.
     pub fn worst_distance(&self, steps: u64) -> Result<f64> {
         let watch = &SolveWatch::of(self, DISTANCES, Work::Stationary)?;
-        let (propagator, accuracy) =
-            (Propagator::new(self, watch), Accuracy::USUAL.unless_set(watch.solver));
+        let propagator = Propagator::new(self, watch);
         let rows = propagator.every_start()?;
-        let limit = only_equilibrium(self.weights(), accuracy, watch)?.probabilities;
+        let limit = usual_equilibrium(self.weights(), watch)?.probabilities;
         Ok(worst(&propagator.rows_after(rows, steps)?, &limit))
     }
 
@@ -106,12 +108,9 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     pub fn mixing_time_from(&self, start: &impl StateDistribution, threshold: f64) -> Result<u64> {
         let watch = &SolveWatch::of(self, MIXING, Work::Stationary)?;
         self.check_mixing(threshold)?;
-        let (weights, start) = (self.weights(), checked_start(self.states(), start)?);
-        let mut limit = limit_from(weights, &start, watch)?;
-        if limit.guarantee().l1_bound() > PRECISION * threshold && self.structure().converges() {
-            let tightest = Accuracy { tolerance: 1e-12, ..Accuracy::USUAL };
-            limit = only_equilibrium(weights, tightest, watch)?.probabilities;
-        }
+        let start = checked_start(self.states(), start)?;
+        let limit =
+            limit_from(self.weights(), &start, (SOLVE_PRECISION * threshold).max(1e-12), watch)?;
         let bound = limit.guarantee().l1_bound();
         if bound > PRECISION * threshold {
             return Err(undetermined(format!(

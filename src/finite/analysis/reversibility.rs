@@ -1,8 +1,8 @@
 //! Reversibility and detailed balance.
 
 use std::collections::VecDeque;
-use std::ops::ControlFlow;
 
+use super::absorption::node_masses;
 use crate::error::{Error, Result};
 use crate::finite::graph::Classes;
 use crate::finite::model::{
@@ -38,8 +38,9 @@ impl<M: TransitionMatrix> MarkovChain<M> {
         Error::check_length("the distribution", self.states(), distribution.states())?;
         let allowed = (0.0..1.0).contains(&tolerance);
         Error::check_setting("the tolerance", tolerance, allowed, "at least 0 and below 1")?;
-        let masses = distribution.to_probabilities()?.iter().map(|&mass| mass.into()).collect();
-        self.balances(masses, tolerance)
+        let watch = &self.watch_pairs("checking detailed balance", Work::Passage)?;
+        let masses = node_masses(self.weights(), &distribution.to_probabilities()?);
+        self.balances(&masses, tolerance, watch)
     }
 
     /// Whether the chain in equilibrium looks the same run backwards: each closed class is in
@@ -53,51 +54,51 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     ///
     /// As [`stationary`](Self::stationary), for each class.
     pub fn is_reversible(&self) -> Result<bool> {
-        let watch = &SolveWatch::of(self, "deciding reversibility", Work::Stationary)?;
-        if self.weights().dense().is_none() {
-            watch.allow(COLUMNS, COLUMN_BYTES * self.weights().entries as f64)?;
-        }
-        watch.look_among(0)?;
+        let watch = &self.watch_pairs("deciding reversibility", Work::Stationary)?;
         if self.hubs() == 0 {
             let Some(masses) = masses_along_trees(self.weights())? else { return Ok(false) };
-            if self.balances(masses.clone(), REVERSIBLE_TOLERANCE)? {
+            if self.balances(&masses, REVERSIBLE_TOLERANCE, watch)? {
                 return Ok(true);
             }
             // One move takes all that is amiss round a cycle, where the equilibrium would share it out.
             let of_a_cycle = -(-2.0 * REVERSIBLE_TOLERANCE * self.states() as f64).exp_m1();
-            if !self.balances(masses, of_a_cycle)? {
+            if !self.balances(&masses, of_a_cycle, watch)? {
                 return Ok(false);
             }
         }
-        self.balances(exact_equilibria(self.weights(), Expect::Any, watch)?, REVERSIBLE_TOLERANCE)
+        let masses = exact_equilibria(self.weights(), Expect::Any, watch)?;
+        self.balances(&masses, REVERSIBLE_TOLERANCE, watch)
     }
 
-    fn balances(&self, mut masses: Vec<Wide>, tolerance: f64) -> Result<bool> {
-        let weights = self.weights();
-        masses.resize(weights.nodes(), Wide::ZERO);
-        for from in (0..weights.states).filter(|_| self.hubs() > 0) {
-            let per_weight = masses[from] / weights.totals[from].into();
-            weights.for_each(from, |to, weight| {
-                if to >= weights.states {
-                    masses[to] = masses[to] + per_weight * weight.into();
-                }
-            });
+    /// Begins a question that reads each row with its column.
+    fn watch_pairs(&self, what: &'static str, work: Work) -> Result<SolveWatch<'_>> {
+        let watch = SolveWatch::of(self, what, work)?;
+        if self.weights().dense().is_none() {
+            watch.allow(COLUMNS, COLUMN_BYTES * self.weights().entries as f64)?;
         }
-        let is_balanced = pairs_balance(weights, &masses, tolerance)?;
+        watch.look_among(0).map(|()| watch)
+    }
+
+    fn balances(&self, masses: &[Wide], tolerance: f64, watch: &SolveWatch<'_>) -> Result<bool> {
+        let (weights, states) = (self.weights(), self.states());
+        let is_balanced = pairs_balance(weights, &weights.with_hub_masses(masses), tolerance)?;
         if is_balanced || self.hubs() == 0 {
             return Ok(is_balanced);
         }
         // A hub's flows may still make up for the others'. That is rare, so this ends early.
-        let [mut unit, mut row, mut column] = [(); 3].map(|()| vec![0.0; weights.states]);
-        Ok((0..weights.states).filter(|&i| masses[i] > Wide::ZERO).all(|i| {
+        let [mut unit, mut row, mut column] = [(); 3].map(|()| vec![0.0; states]);
+        for i in (0..states).filter(|&i| masses[i] > Wide::ZERO) {
+            watch.look_among(0)?;
             unit[i] = 1.0;
             self.push(&unit, &mut row);
             self.average(&unit, &mut column);
             unit[i] = 0.0;
-            (0..weights.states).all(|j| {
-                are_level(masses[i] * row[j].into(), masses[j] * column[j].into(), tolerance)
-            })
-        }))
+            let flows = |j: usize| (masses[i] * row[j].into(), masses[j] * column[j].into());
+            if !(0..states).map(flows).all(|(forth, back)| are_level(forth, back, tolerance)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 
@@ -108,13 +109,9 @@ fn are_level(forth: Wide, back: Wide, tolerance: f64) -> bool {
 
 /// Whether the flows both ways between each two nodes agree to a relative `tolerance`.
 pub(crate) fn pairs_balance(weights: Weights<'_>, masses: &[Wide], tolerance: f64) -> Result<bool> {
-    let outcome = for_each_pair(weights, |i, j, forth, back| {
-        match are_level(masses[i] * forth.into(), masses[j] * back.into(), tolerance) {
-            true => ControlFlow::Continue(()),
-            false => ControlFlow::Break(()),
-        }
-    })?;
-    Ok(outcome.is_continue())
+    every_pair(weights, |i, j, forth, back| {
+        are_level(masses[i] * forth.into(), masses[j] * back.into(), tolerance)
+    })
 }
 
 /// Masses that balance a tree of moves in each closed class, unless one of those cannot be undone.
@@ -129,31 +126,30 @@ fn masses_along_trees(weights: Weights<'_>) -> Result<Option<Vec<Wide>>> {
     roots.iter().for_each(|&root| masses[root] = 1.0.into());
     let (mut unreached, mut pending) = (weights.states - roots.len(), VecDeque::from(roots));
     while let Some(i) = pending.pop_front().filter(|_| unreached > 0) {
-        let outcome = pairs.for_each_from(i, |j, forth, back| {
-            if forth == 0.0 || back == 0.0 {
-                return ControlFlow::Break(());
-            } else if masses[j] == Wide::ZERO {
+        let can_be_undone = pairs.every_pair_from(i, |j, forth, back| {
+            let is_two_way = forth > 0.0 && back > 0.0;
+            if is_two_way && masses[j] == Wide::ZERO {
                 masses[j] = masses[i] * forth.into() / back.into();
                 pending.push_back(j);
                 unreached -= 1;
             }
-            ControlFlow::Continue(())
+            is_two_way
         });
-        if outcome.is_break() {
+        if !can_be_undone {
             return Ok(None);
         }
     }
     Ok(Some(masses))
 }
 
-/// Visits `(i, j, Pᵢⱼ, Pⱼᵢ)` for each positive Pᵢⱼ between nodes, row by row, with repeats added.
-pub(super) fn for_each_pair<B>(
+/// Whether `holds(i, j, Pᵢⱼ, Pⱼᵢ)` for each positive Pᵢⱼ between nodes, row by row, with repeats added.
+pub(super) fn every_pair(
     weights: Weights<'_>,
-    mut visit: impl FnMut(usize, usize, f64, f64) -> ControlFlow<B>,
-) -> Result<ControlFlow<B>> {
+    mut holds: impl FnMut(usize, usize, f64, f64) -> bool,
+) -> Result<bool> {
     let mut pairs = RowsAndColumns::new(weights)?;
     Ok((0..weights.nodes())
-        .try_for_each(|i| pairs.for_each_from(i, |j, forth, back| visit(i, j, forth, back))))
+        .all(|i| pairs.every_pair_from(i, |j, forth, back| holds(i, j, forth, back))))
 }
 
 /// Reads a row together with its column.
@@ -172,22 +168,21 @@ impl<'a> RowsAndColumns<'a> {
         Ok(Self { weights, columns, forth, back })
     }
 
-    /// Visits `(j, Pᵢⱼ, Pⱼᵢ)`. After a break, no other row may be read.
-    fn for_each_from<B>(
+    /// Whether `holds(j, Pᵢⱼ, Pⱼᵢ)` along a row. If not, no other row may be read.
+    fn every_pair_from(
         &mut self,
         i: usize,
-        mut visit: impl FnMut(usize, f64, f64) -> ControlFlow<B>,
-    ) -> ControlFlow<B> {
+        mut holds: impl FnMut(usize, f64, f64) -> bool,
+    ) -> bool {
         let Self { weights, columns, forth, back } = self;
         let (nodes, totals) = (weights.nodes(), weights.totals);
         weights.for_each(i, |j, weight| forth.add(j, weight));
-        forth
-            .used
-            .iter()
-            .for_each(|&j| back[j] = weights.dense().map_or(0.0, |all| all[j * nodes + i]));
+        for &j in &forth.used {
+            back[j] = weights.dense().map_or(0.0, |all| all[j * nodes + i]);
+        }
         columns.iter().flat_map(|columns| columns.row(i)).for_each(|(j, weight)| back[j] += weight);
         back[i] = forth.sums[i];
-        forth.drain().try_for_each(|(j, weight)| visit(j, weight / totals[i], back[j] / totals[j]))
+        forth.drain().all(|(j, weight)| holds(j, weight / totals[i], back[j] / totals[j]))
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a chain earns: on average in the long run, and discounted.
 
+use super::total;
 use crate::error::{Error, Result};
 use crate::finite::graph::closed_class_numbers;
 use crate::finite::model::{Guarantee, Guaranteed, MarkovChain, TransitionMatrix, check};
@@ -7,7 +8,7 @@ use crate::finite::solve::{
     Accuracy, Expect, Passage, ROUNDING, SolveWatch, Uncertainty, Work, for_each_equilibrium,
 };
 use crate::linalg::scalar::Scalar;
-use crate::linalg::vector::pairwise_sum;
+
 use crate::linalg::wide::Wide;
 
 impl<M: TransitionMatrix> MarkovChain<M> {
@@ -25,19 +26,16 @@ impl<M: TransitionMatrix> MarkovChain<M> {
             (Vec::new(), 0.0_f64, Accuracy::USUAL.unless_set(watch.solver));
         for_each_equilibrium(weights, Expect::Any, accuracy, watch, &mut |class, found| {
             let shares = found.masses.into_plain();
-            let terms: Vec<f64> = (0..class.states())
-                .map(|member| shares[member] * rewards[class.node(member)])
-                .collect();
-            gains.push(pairwise_sum(&terms).clamp(-scale, scale));
+            let terms =
+                (0..class.states()).map(|member| shares[member] * rewards[class.node(member)]);
+            gains.push(total(terms).clamp(-scale, scale));
             bound = bound.max(found.guarantee.l1_bound());
         })?;
         let mixed = if has_both_signs(rewards) { ROUNDING } else { 0.0 };
         let of_gains = Uncertainty { absolute: (bound + mixed) * scale, ..Uncertainty::NONE };
         if let [gain] = gains[..] {
-            return Ok(Guaranteed::new(
-                vec![gain; weights.states],
-                watch.vouch(of_gains.guarantee(&[gain.abs()]))?,
-            ));
+            let guarantee = watch.vouch(of_gains.guarantee(&[gain.abs()]))?;
+            return Ok(Guaranteed::new(vec![gain; weights.states], guarantee));
         }
         let classes = closed_class_numbers(weights).0;
         let mut passage = Passage::until_closed(weights, &classes, watch);
@@ -72,12 +70,8 @@ impl<M: TransitionMatrix> MarkovChain<M> {
         let watch = &SolveWatch::of(self, "finding the discounted rewards", Work::Passage)?;
         check::values(REWARDS, rewards, self.states())?;
         let usable = discount == 0.0 || (1e-100..1.0).contains(&discount);
-        Error::check_setting(
-            "the discount",
-            discount,
-            usable,
-            "0, or at least 1e-100 and below 1",
-        )?;
+        let expected = "0, or at least 1e-100 and below 1";
+        Error::check_setting("the discount", discount, usable, expected)?;
         if discount == 0.0 {
             return Ok(Guaranteed::new(rewards.to_vec(), Guarantee::Entrywise));
         }

@@ -4,7 +4,7 @@
 use crate::Error;
 use crate::error::Result;
 use crate::finite::model::{
-    MarkovChain, Probabilities, Solution, Solver, Subchain, TransitionMatrix,
+    MarkovChain, Probabilities, Solution, Solver, Subchain, TransitionMatrix, Weights,
 };
 use crate::finite::solve::{
     Accuracy, ClassEquilibrium, Expect, SolveWatch, Work, exact_equilibria, for_each_equilibrium,
@@ -12,7 +12,7 @@ use crate::finite::solve::{
 };
 use crate::linalg::wide::Wide;
 
-pub(crate) const STATIONARY: &str = "finding the stationary distribution";
+const STATIONARY: &str = "finding the stationary distribution";
 
 impl<M: TransitionMatrix> MarkovChain<M> {
     /// The stationary distribution, or equilibrium: the one that a step leaves unchanged.
@@ -31,7 +31,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// when neither fits.
     #[doc(alias = "steady_state", alias = "equilibrium", alias = "invariant_distribution")]
     pub fn stationary(&self) -> Result<Probabilities> {
-        self.solution().map(|solution| solution.probabilities)
+        Ok(self.solution()?.probabilities)
     }
 
     /// As [`stationary`](Self::stationary) [`using`](Self::using) some options, and with the method
@@ -45,8 +45,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     }
 
     fn solution(&self) -> Result<Solution> {
-        let watch = &SolveWatch::of(self, STATIONARY, Work::Stationary)?;
-        only_equilibrium(self.weights(), Accuracy::USUAL.unless_set(watch.solver), watch)
+        usual_equilibrium(self.weights(), &SolveWatch::of(self, STATIONARY, Work::Stationary)?)
     }
 
     /// The natural logarithm of each entry of the equilibrium, always with entrywise accuracy, and
@@ -77,4 +76,9 @@ impl<M: TransitionMatrix> MarkovChain<M> {
         for_each_equilibrium(self.weights(), Expect::AVectorEach, accuracy, watch, keep)?;
         Ok(all)
     }
+}
+
+/// The only equilibrium, as accurate as the caller asks for.
+pub(super) fn usual_equilibrium(weights: Weights<'_>, watch: &SolveWatch<'_>) -> Result<Solution> {
+    only_equilibrium(weights, Accuracy::USUAL.unless_set(watch.solver), watch)
 }

@@ -1,9 +1,7 @@
 //! Time reversal and the lazy chain. Each keeps its hubs, and is as sparse as the old one.
 
 use crate::error::{Error, Place, Result};
-use crate::finite::model::{
-    HEADROOM, MarkovChain, Sparse, StoredMatrix, TransitionMatrix, Weights, square_of_zeros,
-};
+use crate::finite::model::{HEADROOM, MarkovChain, TransitionMatrix, Weights};
 use crate::finite::solve::{Expect, SolveWatch, Work, exact_equilibria};
 use crate::linalg::scalar::Scalar;
 use crate::linalg::wide::Wide;
@@ -25,7 +23,7 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     pub fn reversed(&self) -> Result<MarkovChain> {
         let watch = &SolveWatch::of(self, "reversing the chain", Work::Stationary)?;
         self.check_irreducible("reversal")?;
-        reversed(self.weights(), exact_equilibria(self.weights(), Expect::One, watch)?)
+        reversed(self.weights(), &exact_equilibria(self.weights(), Expect::One, watch)?)
     }
 
     /// The chain that stays put with probability `stay`, and otherwise takes a step of this one. It
@@ -61,49 +59,31 @@ pub(super) fn assemble(old: Weights<'_>, states: usize, chances: Chances) -> Res
     let entries = chances
         .into_iter()
         .map(|(from, to, chance)| (from as usize, to as usize, (chance * scale).to_f64()));
-    if old.dense().is_some() {
-        let mut array = square_of_zeros("the new chain", states)?;
-        entries.for_each(|(from, to, weight)| array[[from, to]] += weight);
-        return MarkovChain::from_row_weights(array);
-    }
-    let hubs = old.nodes() - old.states;
-    MarkovChain::new(StoredMatrix::with_hubs(Sparse::from_entries(states + hubs, entries)?, hubs))
+    MarkovChain::of_weights(states, old.nodes() - old.states, old.dense().is_some(), entries)
 }
 
-fn reversed(weights: Weights<'_>, mut masses: Vec<Wide>) -> Result<MarkovChain> {
-    let mut chances = room_for_chances(weights)?;
-    masses[weights.states..].fill(Wide::ZERO);
-    for from in 0..weights.nodes() {
-        let per_weight = masses[from] / weights.totals[from].into();
-        if per_weight == Wide::ZERO {
+fn reversed(weights: Weights<'_>, shares: &[Wide]) -> Result<MarkovChain> {
+    let (masses, mut chances) = (weights.with_hub_masses(shares), room_for_chances(weights)?);
+    for (from, &mass) in (0..).zip(&masses) {
+        if mass == Wide::ZERO {
             // A hub that nothing leads to still needs a row.
-            chances.push((from as u32, 0, 1.0.into()));
+            chances.push((from, 0, 1.0.into()));
             continue;
         }
-        weights.for_each(from, |to, weight| {
-            let flow = per_weight * weight.into();
-            chances.push((to as u32, from as u32, flow));
-            if to >= weights.states {
-                masses[to] = masses[to] + flow;
-            }
+        weights.for_each_flow(from as usize, mass, |to, flow| {
+            chances.push((to as u32, from, flow / masses[to]))
         });
-    }
-    for (from, _, flow) in chances.iter_mut().filter(|entry| masses[entry.0 as usize] > Wide::ZERO)
-    {
-        *flow = *flow / masses[*from as usize];
     }
     assemble(weights, weights.states, chances)
 }
 
 fn lazy(weights: Weights<'_>, stay: f64) -> Result<MarkovChain> {
     let mut chances = room_for_chances(weights)?;
-    for (from, &total) in (0..).zip(weights.totals) {
-        let stay = if (from as usize) < weights.states { stay } else { 0.0 };
-        let per_weight = Wide::from(1.0 - stay) / total.into();
-        chances.push((from, from, stay.into()));
-        weights.for_each(from as usize, |to, weight| {
-            chances.push((from, to as u32, per_weight * weight.into()))
-        });
+    for from in 0..weights.nodes() {
+        let stay = if from < weights.states { stay } else { 0.0 };
+        let mut add = |to: usize, chance| chances.push((from as u32, to as u32, chance));
+        add(from, stay.into());
+        weights.for_each_flow(from, (1.0 - stay).into(), add);
     }
     assemble(weights, weights.states, chances)
 }

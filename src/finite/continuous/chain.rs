@@ -1,15 +1,22 @@
-//! `ContinuousChain`, its rates and its jump chain.
+//! `ContinuousChain`: its rates, the clock that turns them into a chain in steps, and its jump chain.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use ndarray::Array2;
+use ndarray::{Array2, CowArray, Ix2};
 
-use crate::error::{Place, Result};
+use crate::error::{Error, Place, Result};
 use crate::finite::model::{
-    MarkovChain, Solver, StoredMatrix, TransitionMatrix, Using, check, square_of_zeros,
+    HEADROOM, MarkovChain, Orientation, Solver, Sparse, StoredMatrix, TransitionMatrix, Using,
+    check, square_of_zeros,
 };
+use crate::linalg::vector::pairwise_sum;
 use crate::linalg::wide::Wide;
+use crate::support::memory;
+
+/// The clock runs this much faster than any state is left, so that every state may stay put and the
+/// uniformised chain has no period.
+const SLACK: f64 = 1.0 + 1.0 / 64.0;
 
 /// A checked Markov chain in continuous time, on the states `0..states()`.
 ///
@@ -30,25 +37,164 @@ pub struct ContinuousChain<M = StoredMatrix> {
     /// The chain seen at the ticks of a Poisson clock. Its weights between states are the rates.
     pub(super) ticks: MarkovChain<M>,
     /// The power of two in which those weights measure a rate.
-    pub(super) unit: Wide,
+    unit: Wide,
     /// The ticks in a unit of time.
     pub(super) clock: Wide,
     pub(super) exit_rates: Arc<[f64]>,
-    pub(super) jumps: Arc<OnceLock<MarkovChain>>,
+    jumps: Arc<OnceLock<MarkovChain>>,
+}
+
+impl ContinuousChain {
+    /// The sparse chain with the transitions `(from, to, rate)`, in any order. Repeats add, a rate
+    /// from a state to itself changes nothing, and a state with no rate out is never left.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Empty`], [`Error::NoSuchState`], [`Error::TooLarge`], and [`Error::InvalidValue`]
+    /// for a rate that is negative, not finite, or below 1e-337 of the total out of some state.
+    pub fn from_rates(
+        states: usize,
+        rates: impl IntoIterator<Item = (usize, usize, f64)>,
+    ) -> Result<Self> {
+        Self::of(&Sparse::from_entries(states, rates)?, false)
+    }
+
+    /// The chain in which `generator[[i, j]]` is the rate from `i` to `j`, and rows sum to zero.
+    /// The diagonal is only checked: the rate of leaving is the sum of the other entries.
+    ///
+    /// # Errors
+    ///
+    /// As [`from_rates`](Self::from_rates), [`Error::NotSquare`], and [`Error::InvalidValue`] for a
+    /// diagonal entry that is not minus that sum, within a relative 1e-6.
+    pub fn from_generator_rows<'a>(generator: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
+        Self::of_generator(generator.into(), Orientation::Rows)
+    }
+
+    /// The chain in which `generator[[j, i]]` is the rate from `i` to `j`, and columns sum to zero.
+    ///
+    /// # Errors
+    ///
+    /// As [`from_generator_rows`](Self::from_generator_rows), for columns.
+    pub fn from_generator_columns<'a>(
+        generator: impl Into<CowArray<'a, f64, Ix2>>,
+    ) -> Result<Self> {
+        Self::of_generator(generator.into(), Orientation::Columns)
+    }
+
+    /// The chain that takes a step of `chain` from each state at that state's entry of `rates`. A
+    /// step that stays put changes nothing. Hubs are written out in each row that leads to one.
+    ///
+    /// # Errors
+    ///
+    /// As [`from_rates`](Self::from_rates), [`Error::LengthMismatch`], and [`Error::InvalidValue`]
+    /// when a rate times a probability is below the range of `f64`.
+    pub fn from_jump_chain(
+        chain: &MarkovChain<impl TransitionMatrix>,
+        rates: &[f64],
+    ) -> Result<Self> {
+        const RATES: &str = "the list of rates";
+        let weights = chain.weights();
+        Error::check_length(RATES, weights.states, rates.len())?;
+        let entries = weights.entries_without_hubs();
+        memory::check("the table of rates", 48.0 * entries)?;
+
+        let mut listed = Sparse::with_capacity(weights.states, entries as usize);
+        for (from, &value) in rates.iter().enumerate() {
+            let place = || Place::Entry(RATES, from);
+            check::weight(value, place)?;
+            if value > 0.0 {
+                weights.for_each_probability(from, |to, chance| listed.add(to, value * chance));
+            }
+            listed.end_row();
+            if listed.row(from).any(|(to, rate)| to != from && rate < f64::MIN_POSITIVE) {
+                let expected = "zero, or large enough to give each move a rate of 1e-307";
+                return Err(Error::InvalidValue { place: place(), value, expected });
+            }
+        }
+        Self::of(&listed, weights.dense().is_some())
+    }
+
+    fn of_generator(given: CowArray<'_, f64, Ix2>, orientation: Orientation) -> Result<Self> {
+        let generator = orientation.by_rows(given)?;
+        memory::check("a dense generator", 32.0 * generator.len() as f64)?;
+        let mut rates = Sparse::with_capacity(generator.nrows(), 0);
+        for (from, row) in generator.outer_iter().enumerate() {
+            let moves = row.iter().enumerate().filter(|&(to, &rate)| to != from && rate != 0.0);
+            for (to, &rate) in moves {
+                check::weight(rate, || orientation.cell(from, to))?;
+                rates.add(to, rate);
+            }
+            rates.end_row();
+        }
+        let first_unbalanced = |lines: ndarray::ArrayView2<'_, f64>| {
+            lines.outer_iter().enumerate().position(|(state, line)| {
+                let others = line.iter().enumerate().filter(|&(other, _)| other != state);
+                let (out, own) = (others.map(|(_, rate)| rate).sum::<f64>(), line[state]);
+                !(out == 0.0 && own == 0.0 || check::is_one(-own / out))
+            })
+        };
+        let Some(state) = first_unbalanced(generator.view()) else { return Self::of(&rates, true) };
+        let expected = match (orientation == Orientation::Rows, first_unbalanced(generator.t())) {
+            (true, None) => {
+                "minus the rest of its row; the columns do sum to 0, so use `from_generator_columns`"
+            }
+            (false, None) => {
+                "minus the rest of its column; the rows do sum to 0, so use `from_generator_rows`"
+            }
+            (true, _) => "minus the rest of its row; `from_rates` needs no diagonal",
+            (false, _) => "minus the rest of its column; `from_rates` needs no diagonal",
+        };
+        let (place, value) = (Place::Cell(state, state), generator[[state, state]]);
+        Err(Error::InvalidValue { place, value, expected })
+    }
+
+    /// Takes rates that are known to be positive and finite.
+    pub(crate) fn of(rates: &Sparse, is_dense: bool) -> Result<Self> {
+        let states = rates.rows();
+        let moves = |from: usize| rates.row(from).filter(move |&(to, _)| to != from);
+        let (mut exit_rates, mut row, mut slowest) =
+            (memory::reserved(states), Vec::new(), f64::MAX);
+        for from in 0..states {
+            row.clear();
+            row.extend(moves(from).map(|(_, rate)| rate));
+            slowest = row.iter().copied().fold(slowest, f64::min);
+            let value = pairwise_sum(&row);
+            if value.is_infinite() {
+                let expected = "within the range of f64";
+                return Err(Error::InvalidValue { place: Place::OutOf(from), value, expected });
+            }
+            exit_rates.push(value);
+        }
+        let fastest = exit_rates.iter().copied().fold(0.0, f64::max);
+        let clock = Wide::from(if fastest > 0.0 { fastest } else { 1.0 }) * SLACK.into();
+
+        let is_lost = |rate: f64, unit: Wide| Wide::from(rate) / unit < f64::MIN_POSITIVE.into();
+        let headroom = if is_lost(slowest, clock.magnitude()) { HEADROOM } else { 1.0 };
+        let unit = clock.magnitude() / headroom.into();
+        for from in (0..states).filter(|_| is_lost(slowest, unit)) {
+            if let Some((to, value)) = moves(from).find(|&(_, rate)| is_lost(rate, unit)) {
+                let expected = "zero, or at least 1e-337 of the total rate out of any state";
+                let place = Place::Transition(from, to);
+                return Err(Error::InvalidValue { place, value, expected });
+            }
+        }
+        let weight = |rate: f64| (Wide::from(rate) / unit).to_f64();
+        let weights = (0..states).flat_map(|from| {
+            let stay = (from, from, (clock / unit).to_f64() - weight(exit_rates[from]));
+            moves(from).map(move |(to, rate)| (from, to, weight(rate))).chain([stay])
+        });
+        let ticks = MarkovChain::of_weights(states, 0, is_dense, weights)?;
+        Ok(Self { ticks, unit, clock, exit_rates: exit_rates.into(), jumps: Arc::default() })
+    }
 }
 
 impl<M: TransitionMatrix> ContinuousChain<M> {
     /// The same chain, borrowed, with every question answered under the options of `solver`, as by
     /// [`MarkovChain::using`].
     pub fn using<'a>(&'a self, solver: &'a Solver<'a>) -> ContinuousChain<Using<'a, M>> {
+        let (ticks, unit, clock) = (self.ticks.using(solver), self.unit, self.clock);
         let (exit_rates, jumps) = (Arc::clone(&self.exit_rates), Arc::clone(&self.jumps));
-        ContinuousChain {
-            ticks: self.ticks.using(solver),
-            unit: self.unit,
-            clock: self.clock,
-            exit_rates,
-            jumps,
-        }
+        ContinuousChain { ticks, unit, clock, exit_rates, jumps }
     }
 
     /// The number of states.
@@ -65,7 +211,7 @@ impl<M: TransitionMatrix> ContinuousChain<M> {
     ///
     /// # Errors
     ///
-    /// [`NoSuchState`](crate::Error::NoSuchState).
+    /// [`Error::NoSuchState`].
     pub fn for_each_rate(&self, from: usize, mut visit: impl FnMut(usize, f64)) -> Result<()> {
         check::state(from, self.states(), || Place::Named("the origin"))?;
         self.ticks.weights().for_each(from, |to, weight| {
@@ -80,7 +226,7 @@ impl<M: TransitionMatrix> ContinuousChain<M> {
     ///
     /// # Errors
     ///
-    /// [`NoSuchState`](crate::Error::NoSuchState).
+    /// [`Error::NoSuchState`].
     pub fn rate(&self, from: usize, to: usize) -> Result<f64> {
         check::transition(from, to, 0.0, self.states())?;
         let mut rate = 0.0;
@@ -92,7 +238,7 @@ impl<M: TransitionMatrix> ContinuousChain<M> {
     ///
     /// # Errors
     ///
-    /// [`TooLarge`](crate::Error::TooLarge) when n² numbers cannot fit in memory.
+    /// [`Error::TooLarge`] when n² numbers cannot fit in memory.
     pub fn to_generator(&self) -> Result<Array2<f64>> {
         let mut generator = square_of_zeros("a dense generator", self.states())?;
         for (from, mut row) in generator.outer_iter_mut().enumerate() {

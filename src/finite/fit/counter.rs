@@ -14,82 +14,78 @@ const BATCH: std::ops::Range<usize> = 1 << 14..1 << 22;
 /// A batch is counted in 32 bits.
 const LARGEST_BATCH: usize = 1 << 30;
 
-/// Counts in the making. The number of states may grow as they are made.
-pub(super) struct StepCounter {
-    rows: CountRows,
-    /// How many sequences begin in each state.
-    firsts: Vec<u64>,
-}
-
-impl StepCounter {
-    /// Counts `sequences`. `number(item, sequence, position)` is an item's state and the number of
-    /// states so far, which begins at `states`. Returns the rows and the first states' counts.
-    #[inline]
-    pub fn count<T>(
-        mut states: usize,
-        sequences: impl IntoIterator<Item: IntoIterator<Item = T>>,
-        mut number: impl FnMut(T, usize, usize) -> Result<(usize, usize)>,
-    ) -> Result<(CountRows, Vec<u64>)> {
-        let mut counter = Self { rows: CountRows::default(), firsts: Vec::new() };
-        let (mut buffer, mut filled) = (vec![0; 64], 0);
-        for (sequence, items) in sequences.into_iter().enumerate() {
-            for (position, item) in items.into_iter().enumerate() {
-                let state;
-                (state, states) = number(item, sequence, position)?;
-                if filled + 2 > buffer.len() {
-                    filled = counter.make_room(&mut buffer, filled, states)?;
-                }
-                if position == 0 {
-                    counter.begin(state, states);
-                    buffer[filled] = BREAK;
-                    filled += 1;
-                }
-                buffer[filled] = state as u32;
+/// Counts `sequences`. `number(item, sequence, position)` is an item's state and the number of
+/// states so far, which begins at `states`. Returns the rows, and how many sequences begin in each.
+#[inline]
+pub(super) fn count_sequences<T>(
+    mut states: usize,
+    sequences: impl IntoIterator<Item: IntoIterator<Item = T>>,
+    mut number: impl FnMut(T, usize, usize) -> Result<(usize, usize)>,
+) -> Result<(CountRows, Vec<u64>)> {
+    let (mut rows, mut firsts) = (CountRows::default(), Vec::new());
+    let (mut buffer, mut filled) = (vec![0; 64], 0);
+    for (sequence, items) in sequences.into_iter().enumerate() {
+        for (position, item) in items.into_iter().enumerate() {
+            let state;
+            (state, states) = number(item, sequence, position)?;
+            if filled + 2 > buffer.len() {
+                filled = make_room(&mut rows, &mut buffer, filled, states)?;
+            }
+            if position == 0 {
+                begin(&mut firsts, state, states);
+                buffer[filled] = BREAK;
                 filled += 1;
             }
-        }
-        counter.rows.absorb(&buffer[..filled], states)?;
-        counter.firsts.resize(states, 0);
-        Ok((counter.rows, counter.firsts))
-    }
-
-    /// Counts a path where it lies. Returns the rows, and how many of its steps join two states.
-    pub fn count_slice(states: usize, mut path: &[usize]) -> Result<(CountRows, usize)> {
-        let (mut rows, mut steps) = (CountRows::default(), 0);
-        loop {
-            // With no copy of the steps, a batch can be longer in the same memory.
-            let batch = match states.saturating_pow(2) {
-                ..=MOST_CELLS => LARGEST_BATCH,
-                _ => batch(states, &rows).saturating_mul(3).min(LARGEST_BATCH),
-            };
-            steps += rows.absorb(&path[..batch.min(path.len())], states)?;
-            if path.len() <= batch {
-                return Ok((rows, steps));
-            }
-            path = &path[batch - 1..];
+            buffer[filled] = state as u32;
+            filled += 1;
         }
     }
+    rows.absorb(&buffer[..filled], states)?;
+    firsts.resize(states, 0);
+    Ok((rows, firsts))
+}
 
-    fn begin(&mut self, state: usize, states: usize) {
-        self.firsts.resize(states, 0);
-        self.firsts[state] += 1;
-    }
-
-    /// Enlarges the buffer, or counts it and keeps only its last state. Returns how much is filled.
-    fn make_room(&mut self, buffer: &mut Vec<u32>, filled: usize, states: usize) -> Result<usize> {
-        let batch = batch(states, &self.rows);
-        if 2 * buffer.len() > batch {
-            self.rows.absorb(&buffer[..filled], states)?;
-            buffer[0] = buffer[filled - 1];
-            return Ok(1);
+/// Counts a path where it lies. Returns the rows, and how many of its steps join two states.
+pub(super) fn count_slice(states: usize, mut path: &[usize]) -> Result<(CountRows, usize)> {
+    let (mut rows, mut steps) = (CountRows::default(), 0);
+    loop {
+        // With no copy of the steps, a batch can be longer in the same memory.
+        let batch = match states.saturating_pow(2) {
+            ..=MOST_CELLS => LARGEST_BATCH,
+            _ => batch(states, &rows).saturating_mul(3).min(LARGEST_BATCH),
+        };
+        steps += rows.absorb(&path[..batch.min(path.len())], states)?;
+        if path.len() <= batch {
+            return Ok((rows, steps));
         }
-        let length = batch.min(16 * buffer.len());
-        memory::check("counting", 4.0 * length as f64)?;
-        let mut larger = memory::filled(0, length);
-        larger[..filled].copy_from_slice(&buffer[..filled]);
-        *buffer = larger;
-        Ok(filled)
+        path = &path[batch - 1..];
     }
+}
+
+fn begin(firsts: &mut Vec<u64>, state: usize, states: usize) {
+    firsts.resize(states, 0);
+    firsts[state] += 1;
+}
+
+/// Enlarges the buffer, or counts it and keeps only its last state. Returns how much is filled.
+fn make_room(
+    rows: &mut CountRows,
+    buffer: &mut Vec<u32>,
+    filled: usize,
+    states: usize,
+) -> Result<usize> {
+    let batch = batch(states, rows);
+    if 2 * buffer.len() > batch {
+        rows.absorb(&buffer[..filled], states)?;
+        buffer[0] = buffer[filled - 1];
+        return Ok(1);
+    }
+    let length = batch.min(16 * buffer.len());
+    memory::check("counting", 4.0 * length as f64)?;
+    let mut larger = memory::filled(0, length);
+    larger[..filled].copy_from_slice(&buffer[..filled]);
+    *buffer = larger;
+    Ok(filled)
 }
 
 /// A batch outweighs what it is merged with, so all the merging takes linear time.

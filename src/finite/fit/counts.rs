@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::counter::StepCounter;
+use super::counter::{count_sequences, count_slice};
 use super::estimate::NeverLeft;
 use super::rows::CountRows;
 use crate::error::{Error, Place, Result};
@@ -52,7 +52,7 @@ impl TransitionCounts {
         sequences: impl IntoIterator<Item: IntoIterator<Item: Borrow<usize>>>,
     ) -> Result<Self> {
         check::state_count(states)?;
-        Self::of(StepCounter::count(states, sequences, |state, sequence, position| {
+        Self::of(count_sequences(states, sequences, |state, sequence, position| {
             let place = || Place::Index("the sequences", vec![sequence, position]);
             check::state(*state.borrow(), states, place).map(|()| (*state.borrow(), states))
         })?)
@@ -66,7 +66,7 @@ impl TransitionCounts {
     /// As `from_sequences`.
     pub fn from_path(states: usize, path: &[usize]) -> Result<Self> {
         check::state_count(states)?;
-        let (rows, steps) = StepCounter::count_slice(states, path)?;
+        let (rows, steps) = count_slice(states, path)?;
         let check =
             |step: usize| check::state(path[step], states, || Place::Entry("the path", step));
         if steps == 0 || steps + 1 < path.len() {

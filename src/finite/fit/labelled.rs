@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use ndarray::Array2;
 use rand::Rng;
 
-use super::counter::StepCounter;
+use super::counter::count_sequences;
 use super::counts::TransitionCounts;
 use super::estimate::NeverLeft;
 use super::interval::Interval;
@@ -21,9 +21,8 @@ impl<L: Label> Named<L, TransitionCounts> {
         sequences: impl IntoIterator<Item: IntoIterator<Item = L>>,
     ) -> Result<Self> {
         let mut labels = LabelIndex::new();
-        let counter = StepCounter::count(0, sequences, |label, _, _| {
-            Ok((labels.number(label)?, labels.len()))
-        });
+        let counter =
+            count_sequences(0, sequences, |label, _, _| Ok((labels.number(label)?, labels.len())));
         Self::built(counter.and_then(TransitionCounts::of), labels)
     }
 
@@ -159,5 +158,5 @@ fn count_among<'a, L: Label + Borrow<Q>, Q: Label + ?Sized + 'a>(
     sequences: impl IntoIterator<Item: IntoIterator<Item = &'a Q>>,
 ) -> Result<TransitionCounts> {
     let number = |label, _, _| Ok((labels.index_of::<Q>(label)?, labels.len()));
-    TransitionCounts::of(StepCounter::count(labels.len(), sequences, number)?)
+    TransitionCounts::of(count_sequences(labels.len(), sequences, number)?)
 }

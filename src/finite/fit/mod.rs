@@ -13,13 +13,7 @@ mod likelihood;
 mod posterior;
 mod rows;
 
-pub use common::*;
+pub use counts::TransitionCounts;
+pub use estimate::NeverLeft;
 pub use interval::Interval;
-pub use posterior::Posterior;
-
-/// The part that the prelude exports.
-pub(crate) mod common {
-    pub use super::counts::TransitionCounts;
-    pub use super::estimate::NeverLeft;
-    pub use super::posterior::PriorCounts;
-}
+pub use posterior::{Posterior, PriorCounts};

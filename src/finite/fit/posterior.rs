@@ -54,12 +54,8 @@ impl TransitionCounts {
             PriorCounts::Observed(count) => (count, 0.0, 0.0, "from 0 to 1e12"),
         };
         let count = observed + everywhere;
-        Error::check_setting(
-            "the prior's count",
-            count,
-            (least..=1e12).contains(&count),
-            expected,
-        )?;
+        let allowed = (least..=1e12).contains(&count);
+        Error::check_setting("the prior's count", count, allowed, expected)?;
         if everywhere == 0.0 || self.never_left.is_some() {
             self.check_rows_are_known(0..self.states())?;
         }

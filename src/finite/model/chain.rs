@@ -7,11 +7,11 @@ use ndarray::{Array2, CowArray, Ix2};
 
 use super::alias::AliasTables;
 use super::check;
-use super::dense::Orientation;
+use super::dense::{Orientation, square_of_zeros, stored_array};
 use super::matrix::{TransitionMatrix, Using, average_by_rows, push_by_rows};
 use super::options::Solver;
 use super::sparse::Sparse;
-use super::stored::{EntryKind, StoredMatrix};
+use super::stored::{EntryKind, RowWords, StoredMatrix};
 use super::weights::{WeightSource, Weights};
 use crate::error::{Error, Place, Result};
 use crate::linalg::vector::pairwise_sum;
@@ -54,8 +54,7 @@ impl MarkovChain {
     /// [`Error::NotSquare`], [`Error::Empty`], [`Error::InvalidValue`] for a negative, infinite or
     /// NaN entry, and [`Error::WrongSum`] for a row that does not sum to one.
     pub fn from_rows<'a>(matrix: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
-        StoredMatrix::from_array(matrix.into(), Orientation::Rows, EntryKind::Probabilities)
-            .map(Self::of_stored)
+        Self::of_array(matrix.into(), Orientation::Rows, EntryKind::Probabilities)
     }
 
     /// The chain in which `matrix[[j, i]]` is the probability of moving from `i` to `j`.
@@ -64,8 +63,7 @@ impl MarkovChain {
     ///
     /// As [`from_rows`](Self::from_rows), for columns.
     pub fn from_columns<'a>(matrix: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
-        StoredMatrix::from_array(matrix.into(), Orientation::Columns, EntryKind::Probabilities)
-            .map(Self::of_stored)
+        Self::of_array(matrix.into(), Orientation::Columns, EntryKind::Probabilities)
     }
 
     /// The sparse chain with the transitions `(from, to, probability)`, in any order. Repeats add.
@@ -78,8 +76,7 @@ impl MarkovChain {
         states: usize,
         transitions: impl IntoIterator<Item = (usize, usize, f64)>,
     ) -> Result<Self> {
-        let sparse = Sparse::from_entries(states, transitions)?;
-        StoredMatrix::from_sparse(sparse, EntryKind::Probabilities).map(Self::of_stored)
+        Self::of_sparse(Sparse::from_entries(states, transitions)?, EntryKind::Probabilities)
     }
 
     /// As [`from_rows`](Self::from_rows), with each row divided by its sum.
@@ -88,8 +85,7 @@ impl MarkovChain {
     ///
     /// As `from_rows`, but a sum is wrong only when it is zero.
     pub fn from_row_weights<'a>(weights: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
-        StoredMatrix::from_array(weights.into(), Orientation::Rows, EntryKind::Weights)
-            .map(Self::of_stored)
+        Self::of_array(weights.into(), Orientation::Rows, EntryKind::Weights)
     }
 
     /// As [`from_columns`](Self::from_columns), with each column divided by its sum.
@@ -98,8 +94,7 @@ impl MarkovChain {
     ///
     /// As `from_columns`, but a sum is wrong only when it is zero.
     pub fn from_column_weights<'a>(weights: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
-        StoredMatrix::from_array(weights.into(), Orientation::Columns, EntryKind::Weights)
-            .map(Self::of_stored)
+        Self::of_array(weights.into(), Orientation::Columns, EntryKind::Weights)
     }
 
     /// As [`from_transitions`](Self::from_transitions), with the weights out of each state divided
@@ -112,8 +107,37 @@ impl MarkovChain {
         states: usize,
         transitions: impl IntoIterator<Item = (usize, usize, f64)>,
     ) -> Result<Self> {
-        let sparse = Sparse::from_entries(states, transitions)?;
-        StoredMatrix::from_sparse(sparse, EntryKind::Weights).map(Self::of_stored)
+        Self::of_sparse(Sparse::from_entries(states, transitions)?, EntryKind::Weights)
+    }
+
+    fn of_array(
+        array: CowArray<'_, f64, Ix2>,
+        orientation: Orientation,
+        kind: EntryKind,
+    ) -> Result<Self> {
+        let words =
+            if orientation == Orientation::Rows { RowWords::ROWS } else { RowWords::COLUMNS };
+        stored_array(array, orientation)?.checked(kind, words).map(Self::of_stored)
+    }
+
+    pub(crate) fn of_sparse(rows: Sparse, kind: EntryKind) -> Result<Self> {
+        StoredMatrix::with_hubs(rows, 0).checked(kind, RowWords::TRANSITIONS).map(Self::of_stored)
+    }
+
+    /// Takes `(from, to, weight)` whose rows sum to about one or to about `HEADROOM`. A dense chain
+    /// has no `hubs`.
+    pub(crate) fn of_weights(
+        states: usize,
+        hubs: usize,
+        is_dense: bool,
+        weights: impl Iterator<Item = (usize, usize, f64)>,
+    ) -> Result<Self> {
+        if is_dense {
+            let mut array = square_of_zeros("the new chain", states)?;
+            weights.for_each(|(from, to, weight)| array[[from, to]] += weight);
+            return Self::from_row_weights(array);
+        }
+        Self::new(StoredMatrix::with_hubs(Sparse::from_entries(states + hubs, weights)?, hubs))
     }
 
     fn of_stored(matrix: StoredMatrix) -> Self {

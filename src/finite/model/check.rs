@@ -1,6 +1,7 @@
 //! The checks that all input to a finite chain goes through.
 
 use crate::error::{Error, Place, Result};
+use crate::linalg::vector::largest_size;
 use crate::support::memory;
 
 /// States are numbered with 31 bits, less a few for hubs and markers.
@@ -56,7 +57,7 @@ pub(crate) fn weights(what: &'static str, values: &[f64]) -> Result<()> {
 pub(crate) fn values(what: &'static str, values: &[f64], states: usize) -> Result<f64> {
     Error::check_length(what, states, values.len())?;
     Error::check_finite(values, |index| Place::Entry(what, index))?;
-    Ok(values.iter().fold(0.0, |largest, value| value.abs().max(largest)))
+    Ok(largest_size(values))
 }
 
 /// Checks one transition among `states`.
@@ -81,13 +82,6 @@ pub(crate) fn sums(
     advice: impl FnOnce() -> &'static str,
 ) -> Result<()> {
     let mut wrong = sums.iter().enumerate().filter(|&(_, &sum)| !allowed(sum));
-    match wrong.next() {
-        None => Ok(()),
-        Some((index, &sum)) => Err(Error::WrongSum {
-            place: place(index),
-            sum,
-            others: wrong.count(),
-            advice: advice(),
-        }),
-    }
+    let Some((index, &sum)) = wrong.next() else { return Ok(()) };
+    Err(Error::WrongSum { place: place(index), sum, others: wrong.count(), advice: advice() })
 }

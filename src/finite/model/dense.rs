@@ -4,6 +4,8 @@ use ndarray::{Array2, CowArray, Ix2};
 use rayon::prelude::*;
 
 use super::check;
+use super::sparse::Sparse;
+use super::stored::{StoredEntries, StoredMatrix, is_mostly_empty};
 use crate::error::{Error, Place, Result};
 use crate::linalg::vector::{pairwise_sum, sum, vectorised};
 use crate::support::memory;
@@ -18,30 +20,34 @@ pub(crate) enum Orientation {
     Columns,
 }
 
-/// A square array whose entries are finite and not negative.
-pub(crate) struct CheckedArray {
-    /// Row-major, with the transitions out of a state in a row.
-    pub weights: Vec<f64>,
-    pub totals: Vec<f64>,
-    pub positive: usize,
+impl Orientation {
+    /// Checks the shape of `array`, and turns it so that a row has the transitions out of a state.
+    pub fn by_rows(self, array: CowArray<'_, f64, Ix2>) -> Result<CowArray<'_, f64, Ix2>> {
+        let (rows, columns) = array.dim();
+        if rows != columns {
+            return Err(Error::NotSquare { rows, columns });
+        }
+        check::state_count(rows)?;
+        Ok(if self == Self::Rows { array } else { array.reversed_axes() })
+    }
+
+    /// Where a transition is in the caller's array.
+    pub fn cell(self, from: usize, to: usize) -> Place {
+        if self == Self::Rows { Place::Cell(from, to) } else { Place::Cell(to, from) }
+    }
 }
 
-pub(crate) fn checked_array(
+/// Stores an array whose entries are finite and not negative. Its sums are not yet checked.
+pub(super) fn stored_array(
     array: CowArray<'_, f64, Ix2>,
     orientation: Orientation,
-) -> Result<CheckedArray> {
-    let (rows, columns) = array.dim();
-    if rows != columns {
-        return Err(Error::NotSquare { rows, columns });
-    }
-    check::state_count(rows)?;
+) -> Result<StoredMatrix> {
+    let array = orientation.by_rows(array)?;
+    let rows = array.nrows();
     if array.is_view() || array.as_slice_memory_order().is_none() {
         memory::check("a dense matrix", 8.0 * (rows as f64).powi(2))?;
     }
-    let weights = row_major(match orientation {
-        Orientation::Rows => array,
-        Orientation::Columns => array.reversed_axes(),
-    });
+    let weights = row_major(array);
 
     let mut totals = vec![0.0; rows];
     let (positive, valid) = if weights.len() < WORTH_THREADS {
@@ -54,13 +60,21 @@ pub(crate) fn checked_array(
     };
     if valid < weights.len() {
         for (index, &weight) in weights.iter().enumerate() {
-            check::weight(weight, || match orientation {
-                Orientation::Rows => Place::Cell(index / rows, index % rows),
-                Orientation::Columns => Place::Cell(index % rows, index / rows),
-            })?;
+            check::weight(weight, || orientation.cell(index / rows, index % rows))?;
         }
     }
-    Ok(CheckedArray { weights, totals, positive })
+    let entries = if is_mostly_empty(rows, positive) {
+        let mut sparse = Sparse::with_capacity(rows, positive);
+        for row in weights.chunks_exact(rows) {
+            let positive = row.iter().enumerate().filter(|&(_, &weight)| weight > 0.0);
+            positive.for_each(|(to, &weight)| sparse.add(to, weight));
+            sparse.end_row();
+        }
+        StoredEntries::Sparse(sparse)
+    } else {
+        StoredEntries::Dense(weights)
+    };
+    Ok(StoredMatrix { entries, totals, hubs: 0, positive })
 }
 
 /// Sums some rows, and counts their positive and their valid entries.

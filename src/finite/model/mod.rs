@@ -24,6 +24,8 @@ pub use self::matrix::{FnMatrix, TransitionMatrix, Using};
 pub use self::options::{Method, Progress, Solution, Solver};
 pub use self::probabilities::{Guarantee, Probabilities};
 pub(crate) use self::sparse::{Sparse, bucket_starts, sorted_by_key};
+#[cfg(feature = "serde")]
+pub(crate) use self::stored::SAFE_TOTALS;
 pub use self::stored::StoredMatrix;
-pub(crate) use self::stored::{EntryKind, HEADROOM, StoredEntries, is_mostly_empty};
+pub(crate) use self::stored::{EntryKind, HEADROOM, is_mostly_empty};
 pub(crate) use self::weights::{Members, RowSource, Subchain, WeightSource, Weights};

@@ -2,10 +2,8 @@
 
 use std::fmt;
 
-use ndarray::{CowArray, Ix2};
-
 use super::check;
-use super::dense::{CheckedArray, Orientation, checked_array};
+
 use super::matrix::{TransitionMatrix, average_by_rows, push_by_rows};
 use super::sparse::Sparse;
 use crate::error::{Error, Place, Result};
@@ -40,10 +38,35 @@ pub(crate) enum EntryKind {
     Weights,
 }
 
+/// What the caller's rows are called in an error, and its advice when they do not sum to one.
+pub(super) struct RowWords {
+    place: fn(usize) -> Place,
+    if_transposed: &'static str,
+    otherwise: &'static str,
+}
+
+impl RowWords {
+    pub const ROWS: Self = Self {
+        place: Place::Row,
+        if_transposed: "the columns do sum to 1, so use `from_columns`",
+        otherwise: "for counts, percentages or rounded values, use `from_row_weights`",
+    };
+    pub const COLUMNS: Self = Self {
+        place: Place::Column,
+        if_transposed: "the rows do sum to 1, so use `from_rows`",
+        otherwise: "for counts, percentages or rounded values, use `from_column_weights`",
+    };
+    pub const TRANSITIONS: Self = Self {
+        place: Place::OutOf,
+        if_transposed: "the transitions into each state do sum to 1, so swap `from` and `to`",
+        otherwise: "for counts, percentages or rounded values, use `from_transition_weights`",
+    };
+}
+
 const NEVER_LEFT: &str = "give a state that is never left a transition to itself";
 
 /// Rows whose sums lie outside this range are brought into it by a power of two.
-const SAFE_TOTALS: std::ops::Range<f64> = 0.5..1e31;
+pub(crate) const SAFE_TOTALS: std::ops::Range<f64> = 0.5..1e31;
 
 /// Rows may sum to 2¹⁰⁰ within that range, which leaves room for weights that would underflow.
 pub(crate) const HEADROOM: f64 = (1_u128 << 100) as f64;
@@ -54,98 +77,17 @@ pub(crate) fn is_mostly_empty(states: usize, positive: usize) -> bool {
 }
 
 impl StoredMatrix {
-    pub(crate) fn from_array(
-        array: CowArray<'_, f64, Ix2>,
-        orientation: Orientation,
-        kind: EntryKind,
-    ) -> Result<Self> {
-        let CheckedArray { weights, totals, positive } = checked_array(array, orientation)?;
-        let states = totals.len();
-        let entries = if is_mostly_empty(states, positive) {
-            let mut sparse = Sparse::with_capacity(states, positive);
-            for row in weights.chunks_exact(states) {
-                let positive = row.iter().enumerate().filter(|&(_, &weight)| weight > 0.0);
-                positive.for_each(|(to, &weight)| sparse.add(to, weight));
-                sparse.end_row();
-            }
-            StoredEntries::Sparse(sparse)
-        } else {
-            StoredEntries::Dense(weights)
-        };
-        let matrix = Self { entries, totals, hubs: 0, positive };
-        match orientation {
-            Orientation::Rows => matrix.checked(
-                kind,
-                Place::Row,
-                [
-                    "the columns do sum to 1, so use `from_columns`",
-                    "for counts, percentages or rounded values, use `from_row_weights`",
-                ],
-            ),
-            Orientation::Columns => matrix.checked(
-                kind,
-                Place::Column,
-                [
-                    "the rows do sum to 1, so use `from_rows`",
-                    "for counts, percentages or rounded values, use `from_column_weights`",
-                ],
-            ),
-        }
-    }
-
-    pub(crate) fn from_sparse(sparse: Sparse, kind: EntryKind) -> Result<Self> {
-        Self::with_hubs(sparse, 0).checked(
-            kind,
-            Place::OutOf,
-            [
-                "the transitions into each state do sum to 1, so swap `from` and `to`",
-                "for counts, percentages or rounded values, use `from_transition_weights`",
-            ],
-        )
-    }
-
     /// Takes rows that are known to sum to about one. The last of them are hubs.
     pub(crate) fn with_hubs(sparse: Sparse, hubs: usize) -> Self {
         let total = |from| pairwise_sum(&sparse.weights[sparse.span(from)]);
         let totals = memory::collected((0..sparse.rows()).map(total));
-        Self {
-            positive: sparse.targets.len(),
-            entries: StoredEntries::Sparse(sparse),
-            totals,
-            hubs,
-        }
+        Self::with_totals(sparse, totals, hubs)
     }
 
-    /// Takes rows as they were written out, with their `totals`, whose last bits depend on how they
-    /// were added up. Those after the `states` are hubs.
-    #[cfg(feature = "serde")]
-    pub(crate) fn restored(
-        states: usize,
-        weights: Vec<(usize, usize, f64)>,
-        totals: Vec<f64>,
-        was_dense: bool,
-    ) -> Result<Self> {
-        let nodes = totals.len();
-        Error::check_length("the list of totals", nodes.max(states), nodes)?;
-        check::state_count(states)?;
-        for &(from, to, _) in weights.iter().filter(|entry| entry.0 >= states) {
-            check::state(to, states, || Place::Transition(from, to))?;
-        }
-        let matrix = Self::with_hubs(Sparse::from_entries(nodes, weights)?, nodes - states);
-        for (from, (&sum, &value)) in matrix.totals.iter().zip(&totals).enumerate() {
-            if !(SAFE_TOTALS.contains(&value) && (sum / value - 1.0).abs() <= 1e-13) {
-                let expected = "the sum of its weights, and from 0.5 to 1e31";
-                return Err(Error::InvalidValue {
-                    place: Place::Entry("the totals", from),
-                    value,
-                    expected,
-                });
-            }
-        }
-        // A mostly empty array is never stored densely, so a small input cannot ask for n².
-        let is_dense = was_dense && matrix.hubs == 0 && !is_mostly_empty(states, matrix.positive);
-        let matrix = Self { totals, ..matrix };
-        Ok(if is_dense { matrix.into_dense() } else { matrix })
+    /// Takes rows that need not sum to their `totals`.
+    pub(crate) fn with_totals(sparse: Sparse, totals: Vec<f64>, hubs: usize) -> Self {
+        let positive = sparse.targets.len();
+        Self { entries: StoredEntries::Sparse(sparse), totals, hubs, positive }
     }
 
     /// The same weights, stored densely. There must be no hubs.
@@ -159,23 +101,19 @@ impl StoredMatrix {
         Self { entries: StoredEntries::Dense(array), positive, ..self }
     }
 
-    fn checked(
-        mut self,
-        kind: EntryKind,
-        place: fn(usize) -> Place,
-        [if_transposed, otherwise]: [&'static str; 2],
-    ) -> Result<Self> {
+    pub(super) fn checked(mut self, kind: EntryKind, words: RowWords) -> Result<Self> {
         match kind {
-            EntryKind::Probabilities => check::sums(&self.totals, check::is_one, place, || {
-                match self.totals.iter().find(|&&sum| !check::is_one(sum)) {
-                    _ if self.columns_sum_to_one() => if_transposed,
-                    Some(0.0) => NEVER_LEFT,
-                    _ => otherwise,
-                }
-            })?,
+            EntryKind::Probabilities => {
+                check::sums(&self.totals, check::is_one, words.place, || {
+                    match self.totals.iter().find(|&&sum| !check::is_one(sum)) {
+                        _ if self.columns_sum_to_one() => words.if_transposed,
+                        Some(0.0) => NEVER_LEFT,
+                        _ => words.otherwise,
+                    }
+                })?
+            }
             EntryKind::Weights => {
-                let advice = || NEVER_LEFT;
-                check::sums(&self.totals, |sum| sum > 0.0, place, advice)?;
+                check::sums(&self.totals, |sum| sum > 0.0, words.place, || NEVER_LEFT)?;
                 for from in 0..self.totals.len() {
                     if !SAFE_TOTALS.contains(&self.totals[from]) {
                         self.rescale_row(from)?;
@@ -219,13 +157,17 @@ impl StoredMatrix {
         Ok(())
     }
 
+    #[inline(always)]
+    fn row_of<'a>(&self, dense: &'a [f64], from: usize) -> &'a [f64] {
+        &dense[from * self.totals.len()..][..self.totals.len()]
+    }
+
     /// Visits the positive weights of a row.
     #[inline(always)]
     pub(crate) fn for_each(&self, from: usize, mut visit: impl FnMut(usize, f64)) {
         match &self.entries {
             StoredEntries::Dense(weights) => {
-                let states = self.totals.len();
-                for (to, &weight) in weights[from * states..][..states].iter().enumerate() {
+                for (to, &weight) in self.row_of(weights, from).iter().enumerate() {
                     if weight > 0.0 {
                         visit(to, weight);
                     }
@@ -267,11 +209,9 @@ impl TransitionMatrix for StoredMatrix {
                 for (from, (mass, total)) in rows {
                     let per_weight = mass / total;
                     match &self.entries {
-                        StoredEntries::Dense(weights) => add_scaled(
-                            next,
-                            per_weight,
-                            &weights[from * self.totals.len()..][..self.totals.len()],
-                        ),
+                        StoredEntries::Dense(weights) => {
+                            add_scaled(next, per_weight, self.row_of(weights, from))
+                        }
                         StoredEntries::Sparse(sparse) => sparse
                             .row(from)
                             .for_each(|(to, weight)| next[to] += per_weight * weight),
@@ -290,9 +230,7 @@ impl TransitionMatrix for StoredMatrix {
             || {
                 for (from, (mean, total)) in means.iter_mut().zip(&self.totals).enumerate() {
                     let sum = match &self.entries {
-                        StoredEntries::Dense(weights) => {
-                            dot(&weights[from * self.totals.len()..][..self.totals.len()], values)
-                        }
+                        StoredEntries::Dense(weights) => dot(self.row_of(weights, from), values),
                         StoredEntries::Sparse(sparse) => {
                             sparse.row(from).map(|(to, weight)| weight * values[to]).sum()
                         }

@@ -5,6 +5,8 @@ use super::matrix::TransitionMatrix;
 use super::sparse::Sparse;
 use super::stored::{StoredEntries, StoredMatrix};
 use crate::error::{Error, Place, Result};
+use crate::linalg::scalar::Scalar;
+use crate::linalg::wide::Wide;
 use crate::support::memory::{self, prefetch};
 
 /// The part of [`TransitionMatrix`] that can sit behind `dyn`.
@@ -89,6 +91,27 @@ impl<'a> Weights<'a> {
         });
     }
 
+    /// Visits the parts of a `mass` at a node that move on to others, with no underflow.
+    #[inline]
+    pub fn for_each_flow(&self, from: usize, mass: Wide, mut visit: impl FnMut(usize, Wide)) {
+        let per_weight = mass / self.totals[from].into();
+        self.for_each(from, |to, weight| visit(to, per_weight * weight.into()));
+    }
+
+    /// The `masses` of the states, followed by what a step takes from them through each hub.
+    pub fn with_hub_masses(&self, masses: &[Wide]) -> Vec<Wide> {
+        let mut all = masses[..self.states].to_vec();
+        all.resize(self.nodes(), Wide::ZERO);
+        for from in (0..self.states).filter(|_| self.nodes() > self.states) {
+            self.for_each_flow(from, masses[from], |to, flow| {
+                if to >= self.states {
+                    all[to] = all[to] + flow;
+                }
+            });
+        }
+        all
+    }
+
     /// The number of entries once each hub is written out in every row that leads to it.
     pub fn entries_without_hubs(&self) -> f64 {
         let (mut widths, mut entries) =
@@ -137,22 +160,14 @@ impl<'a> Weights<'a> {
 
     #[inline(always)]
     pub fn sparse(&self) -> Option<&'a Sparse> {
-        match self.source {
-            WeightSource::Stored(StoredMatrix {
-                entries: StoredEntries::Sparse(sparse), ..
-            }) => Some(sparse),
-            _ => None,
-        }
+        let WeightSource::Stored(matrix) = self.source else { return None };
+        if let StoredEntries::Sparse(sparse) = &matrix.entries { Some(sparse) } else { None }
     }
 
     /// The row-major weights, if that is how they are stored.
     pub fn dense(&self) -> Option<&'a [f64]> {
-        match self.source {
-            WeightSource::Stored(StoredMatrix {
-                entries: StoredEntries::Dense(weights), ..
-            }) => Some(weights),
-            _ => None,
-        }
+        let WeightSource::Stored(matrix) = self.source else { return None };
+        if let StoredEntries::Dense(weights) = &matrix.entries { Some(weights) } else { None }
     }
 }
 

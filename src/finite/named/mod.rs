@@ -3,7 +3,6 @@
 #![doc = include_str!("../../../docs/named.md")]
 
 mod build;
-
 mod labels;
 pub(crate) mod print;
 mod questions;
@@ -14,16 +13,16 @@ mod table;
 mod vector;
 
 use std::borrow::Borrow;
-use std::fmt;
+
 use std::sync::Arc;
 
-pub use common::*;
 use ndarray::Array2;
 
 use crate::error::{Error, Result};
 use crate::finite::continuous::ContinuousChain;
 use crate::finite::model::{MarkovChain, TransitionMatrix};
 
+pub use rule::Rule;
 pub use start::Start;
 pub use structure::NamedStructure;
 pub use table::ByPair;
@@ -33,12 +32,6 @@ pub(super) use self::build::numbered;
 pub use self::labels::Label;
 pub(super) use self::labels::LabelIndex;
 pub(super) use self::print::cell;
-
-/// The part that the prelude exports.
-pub(crate) mod common {
-    pub use super::Named;
-    pub use super::rule::Rule;
-}
 
 /// Anything on numbered states, which [`Named`] can label.
 pub trait Numbered {
@@ -74,6 +67,7 @@ impl<M: TransitionMatrix> Numbered for ContinuousChain<M> {
 /// assert_eq!(format!("{shares:.2}"), "ours    0.57\ntheirs  0.43");
 /// # Ok::<(), ergodic::Error>(())
 /// ```
+#[derive(Debug)]
 pub struct Named<L, C = MarkovChain> {
     pub(super) chain: C,
     /// Shared with the answers, so that they can outlive the chain.
@@ -225,11 +219,5 @@ impl<L: Label, C> Named<L, C> {
 impl<L, C: Clone> Clone for Named<L, C> {
     fn clone(&self) -> Self {
         self.on(self.chain.clone())
-    }
-}
-
-impl<L: fmt::Debug, C: fmt::Debug> fmt::Debug for Named<L, C> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Named").field("chain", &self.chain).field("labels", &self.labels).finish()
     }
 }

@@ -2,11 +2,15 @@
 
 use std::fmt;
 
-use crate::support::table::width;
+use ndarray::Array2;
 
-pub(super) use crate::support::table::columns;
+use crate::support::table::{columns, width};
 
 const GAP: &str = "…";
+
+/// The most rows and columns that are printed in full.
+const MOST_ROWS: usize = 30;
+const MOST_COLUMNS: usize = 10;
 
 /// A label as `Debug` prints it, since every type has that, but text without its quotes.
 pub(crate) fn name(label: &dyn fmt::Debug) -> String {
@@ -53,7 +57,7 @@ pub(crate) fn cell(value: &dyn fmt::Display, precision: Option<usize>) -> String
 }
 
 /// The positions to print, with `None` for those left out. `{:#}` prints all.
-pub(super) fn shown(length: usize, most: usize, f: &fmt::Formatter<'_>) -> Vec<Option<usize>> {
+fn shown(length: usize, most: usize, f: &fmt::Formatter<'_>) -> Vec<Option<usize>> {
     if length <= most || f.alternate() {
         return (0..length).map(Some).collect();
     }
@@ -61,16 +65,13 @@ pub(super) fn shown(length: usize, most: usize, f: &fmt::Formatter<'_>) -> Vec<O
     head.map(Some).chain([None]).chain(tail.map(Some)).collect()
 }
 
-/// The most rows that are printed in full.
-pub(super) const MOST_ROWS: usize = 30;
-
 /// The `text` at each of the positions shown.
-pub(super) fn texts(shown: &[Option<usize>], text: impl Fn(usize) -> String) -> Vec<String> {
+fn texts(shown: &[Option<usize>], text: impl Fn(usize) -> String) -> Vec<String> {
     shown.iter().map(|position| position.map_or_else(|| GAP.to_owned(), &text)).collect()
 }
 
 /// Pads numbers so that their decimal points line up.
-pub(super) fn aligned(cells: Vec<String>) -> Vec<String> {
+fn aligned(cells: Vec<String>) -> Vec<String> {
     let whole = |cell: &str| cell.chars().take_while(|mark| !".e ".contains(*mark)).count();
     let before = cells.iter().map(|cell| whole(cell)).max().unwrap_or(0);
     let after = cells.iter().map(|cell| width(cell) - whole(cell)).max().unwrap_or(0);
@@ -90,4 +91,22 @@ pub(super) fn list<'a>(
     let rows = shown(length, MOST_ROWS, f);
     let values = aligned(texts(&rows, |row| cell(entry(row).1, f.precision())));
     columns(f, &[texts(&rows, |row| name(entry(row).0)), values])
+}
+
+/// Writes a table under a line of its columns' labels.
+pub(super) fn table<'a>(
+    f: &mut fmt::Formatter<'_>,
+    values: &Array2<f64>,
+    row_label: &dyn Fn(usize) -> &'a dyn fmt::Debug,
+    column_label: &dyn Fn(usize) -> &'a dyn fmt::Debug,
+) -> fmt::Result {
+    let rows = shown(values.nrows(), MOST_ROWS, f);
+    let mut table = vec![[vec![String::new()], texts(&rows, |row| name(row_label(row)))].concat()];
+    for column in shown(values.ncols(), MOST_COLUMNS, f) {
+        table.push(column.map_or(vec![GAP.to_owned(); rows.len() + 1], |column| {
+            let cells = texts(&rows, |row| cell(&values[[row, column]], f.precision()));
+            [vec![name(column_label(column))], aligned(cells)].concat()
+        }));
+    }
+    columns(f, &table)
 }

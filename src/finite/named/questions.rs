@@ -1,12 +1,13 @@
 //! The questions of a chain, by label. [`Named`] says once what errors they have.
 
 use std::borrow::Borrow;
+use std::sync::Arc;
 
 use ndarray::Array2;
 use rand::Rng;
 
 use super::Named;
-use super::labels::Label;
+use super::labels::{Label, LabelIndex};
 use super::start::Start;
 use super::structure::NamedStructure;
 use super::table::ByPair;
@@ -74,7 +75,7 @@ macro_rules! shared_questions {
 
         /// The [classes and periods](MarkovChain::structure).
         pub fn structure(&self) -> NamedStructure<L> {
-            NamedStructure::new(self, self.chain.structure())
+            NamedStructure { structure: self.chain.structure(), labels: Arc::clone(&self.labels) }
         }
 
         for_each_question!(by_labels, $chain);
@@ -91,7 +92,10 @@ macro_rules! shared_questions {
         where
             L: Clone,
         {
-            self.structure().by_closed_class(self.ask($chain::absorption_probabilities)?)
+            let (table, structure) =
+                (self.ask($chain::absorption_probabilities)?, self.structure());
+            let firsts = structure.closed_classes().into_iter().map(|class| class[0].clone());
+            ByPair::new(&self.labels, &Arc::new(LabelIndex::distinct(firsts)?), table)
         }
     };
 }

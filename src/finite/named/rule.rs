@@ -6,7 +6,7 @@ use super::Named;
 use super::labels::{Label, LabelIndex};
 use crate::error::{Error, Place, Result};
 use crate::finite::continuous::ContinuousChain;
-use crate::finite::model::{EntryKind, MarkovChain, Sparse, StoredMatrix, check};
+use crate::finite::model::{EntryKind, MarkovChain, Sparse, check};
 use crate::linalg::vector::pairwise_sum;
 use crate::support::memory;
 
@@ -59,7 +59,8 @@ where
     /// [`Error::Labelled`] around [`Error::InvalidValue`] or [`Error::WrongSum`].
     pub fn explore(self) -> Result<Named<L>> {
         let advice = "list the chance of staying put too, or use `explore_weights`";
-        self.reach(check::is_one, advice, |rows| chain(rows, EntryKind::Probabilities))
+        let objection = |sum| (!check::is_one(sum)).then_some(advice);
+        self.reach(objection, |rows| MarkovChain::of_sparse(rows, EntryKind::Probabilities))
     }
 
     /// As [`explore`](Self::explore), with the values out of each state divided by their sum.
@@ -69,7 +70,8 @@ where
     /// As `explore`, but a sum is wrong only when it is zero.
     pub fn explore_weights(self) -> Result<Named<L>> {
         let advice = "give a state that is never left a positive weight to itself";
-        self.reach(|sum| sum > 0.0, advice, |rows| chain(rows, EntryKind::Weights))
+        let objection = |sum| (sum == 0.0).then_some(advice);
+        self.reach(objection, |rows| MarkovChain::of_sparse(rows, EntryKind::Weights))
     }
 
     /// The chain in continuous time in which the values are rates. A state may list none.
@@ -78,33 +80,23 @@ where
     ///
     /// As [`explore`](Self::explore), but no sum is wrong, and as [`ContinuousChain::from_rates`].
     pub fn explore_rates(self) -> Result<Named<L, ContinuousChain>> {
-        self.reach(
-            |_| true,
-            "",
-            |rows| {
-                let row = |from| rows.row(from).map(move |(to, rate)| (from, to, rate));
-                ContinuousChain::from_rates(rows.rows(), (0..rows.rows()).flat_map(row))
-            },
-        )
+        self.reach(|_| None, |rows| ContinuousChain::of(&rows, false))
     }
 
-    /// Has `build` make a chain of the rows, whose sums must be `allowed`.
+    /// Has `build` make a chain of the rows. An `objection` to a row's sum is the advice in the error.
     fn reach<C>(
         self,
-        allowed: fn(f64) -> bool,
-        advice: &'static str,
+        objection: impl Fn(f64) -> Option<&'static str>,
         build: fn(Sparse) -> Result<C>,
     ) -> Result<Named<L, C>> {
         let mut labels = LabelIndex::new();
-        let rows = self.rows(&mut labels, allowed, advice);
-        Named::built(rows.and_then(build), labels)
+        Named::built(self.rows(&mut labels, objection).and_then(build), labels)
     }
 
     fn rows(
         mut self,
         labels: &mut LabelIndex<L>,
-        allowed: fn(f64) -> bool,
-        advice: &'static str,
+        objection: impl Fn(f64) -> Option<&'static str>,
     ) -> Result<Sparse> {
         Error::check_count("`Rule::max_states`", self.max_states)?;
         let (mut rows, longest) =
@@ -131,16 +123,12 @@ where
             }
             rows.end_row();
             let sum = pairwise_sum(&rows.weights[rows.span(from)]);
-            if !allowed(sum) {
+            if let Some(advice) = objection(sum) {
                 return Err(Error::WrongSum { place: Place::OutOf(from), sum, others: 0, advice });
             }
         }
         Ok(rows)
     }
-}
-
-fn chain(rows: Sparse, kind: EntryKind) -> Result<MarkovChain> {
-    MarkovChain::new(StoredMatrix::from_sparse(rows, kind)?)
 }
 
 fn past(what: &'static str, limit: usize, unit: &'static str) -> Error {

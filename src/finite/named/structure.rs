@@ -4,25 +4,18 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::labels::{Label, LabelIndex};
-use super::table::ByPair;
-use super::{Named, print};
-use crate::error::Result;
+use super::labels::LabelIndex;
+use super::print;
 use crate::finite::graph::Structure;
-use crate::finite::model::Guaranteed;
 
 /// A [`Structure`] that lists and prints labels. It answers that type's other questions too.
 #[derive(Clone, Debug)]
 pub struct NamedStructure<L> {
-    structure: Structure,
-    labels: Arc<LabelIndex<L>>,
+    pub(super) structure: Structure,
+    pub(super) labels: Arc<LabelIndex<L>>,
 }
 
 impl<L> NamedStructure<L> {
-    pub(super) fn new<C>(named: &Named<L, C>, structure: Structure) -> Self {
-        Self { structure, labels: Arc::clone(&named.labels) }
-    }
-
     /// The members of each communicating class.
     pub fn classes(&self) -> Vec<Vec<&L>> {
         self.structure.classes().iter().map(|class| self.members(&class.states)).collect()
@@ -40,18 +33,6 @@ impl<L> NamedStructure<L> {
 
     fn members(&self, states: &[usize]) -> Vec<&L> {
         states.iter().map(|&state| &self.labels.as_slice()[state]).collect()
-    }
-
-    /// Labels a table that has a column for each closed class, by the first state of each.
-    pub(super) fn by_closed_class(
-        &self,
-        table: Guaranteed<ndarray::Array2<f64>>,
-    ) -> Result<ByPair<L>>
-    where
-        L: Label + Clone,
-    {
-        let firsts = self.closed_classes().into_iter().map(|class| class[0].clone());
-        ByPair::new(&self.labels, &Arc::new(LabelIndex::distinct(firsts)?), table)
     }
 }
 

@@ -13,13 +13,11 @@ use super::vector::ByLabel;
 use crate::error::{Error, Result};
 use crate::finite::model::Guaranteed;
 
-/// The most columns that are printed in full.
-const MOST_COLUMNS: usize = 10;
-
 /// A table that is looked up by the labels of a row and a column: `times[("AAA", "D")]`.
 ///
 /// A precision applies to each value when it is printed. Beyond 30 rows or 10 columns the middle
-/// is left out, except by `{:#}`.
+/// is left out, except by `{:#}`. Equal tables have the same labels in the same order.
+#[derive(Debug, PartialEq)]
 pub struct ByPair<L, T = Guaranteed<Array2<f64>>> {
     rows: Arc<LabelIndex<L>>,
     columns: Arc<LabelIndex<L>>,
@@ -110,13 +108,6 @@ where
     }
 }
 
-/// Equal tables have the same labels in the same order.
-impl<L: PartialEq, T: PartialEq> PartialEq for ByPair<L, T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.rows == other.rows && self.columns == other.columns && self.values == other.values
-    }
-}
-
 impl<L, T: Clone> Clone for ByPair<L, T> {
     fn clone(&self) -> Self {
         let (rows, columns) = (Arc::clone(&self.rows), Arc::clone(&self.columns));
@@ -124,42 +115,9 @@ impl<L, T: Clone> Clone for ByPair<L, T> {
     }
 }
 
-impl<L: fmt::Debug, T: fmt::Debug> fmt::Debug for ByPair<L, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ByPair")
-            .field("rows", &self.rows)
-            .field("columns", &self.columns)
-            .field("values", &self.values)
-            .finish()
-    }
-}
-
 impl<L: fmt::Debug, T: Borrow<Array2<f64>>> fmt::Display for ByPair<L, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (rows, columns) = (self.rows.as_slice(), self.columns.as_slice());
-        write_table(f, self.values.borrow(), &|row| &rows[row], &|column| &columns[column])
+        print::table(f, self.values.borrow(), &|row| &rows[row], &|column| &columns[column])
     }
-}
-
-fn write_table<'a>(
-    f: &mut fmt::Formatter<'_>,
-    values: &Array2<f64>,
-    row_label: &dyn Fn(usize) -> &'a dyn fmt::Debug,
-    column_label: &dyn Fn(usize) -> &'a dyn fmt::Debug,
-) -> fmt::Result {
-    let rows = print::shown(values.nrows(), print::MOST_ROWS, f);
-    let columns = print::shown(values.ncols(), MOST_COLUMNS, f);
-    let headings = print::texts(&columns, |column| print::name(column_label(column)));
-    let names = print::texts(&rows, |row| print::name(row_label(row)));
-    let mut table = vec![[vec![String::new()], names].concat()];
-    for (column, heading) in columns.into_iter().zip(headings) {
-        let cells = match column {
-            Some(column) => {
-                print::texts(&rows, |row| print::cell(&values[[row, column]], f.precision()))
-            }
-            None => vec![heading.clone(); rows.len()],
-        };
-        table.push([vec![heading], print::aligned(cells)].concat());
-    }
-    print::columns(f, &table)
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::labels::{Label, LabelIndex};
 use super::print;
 use crate::error::{Error, Result};
-use crate::finite::model::{Guaranteed, Probabilities};
+use crate::finite::model::{Guaranteed, Probabilities, StateDistribution};
 
 /// An answer with an entry for each state.
 pub trait PerState {
@@ -48,7 +48,8 @@ impl<V> PerState for Guaranteed<Vec<V>> {
 /// An answer that is looked up by label, as a map is: `shares["AAA"]` or `shares[&(0, 1)]`.
 ///
 /// It prints a line for each state. A precision applies to each value, and beyond 30 lines the
-/// middle is left out, except by `{:#}`.
+/// middle is left out, except by `{:#}`. Equal answers have the same labels in the same order.
+#[derive(PartialEq)]
 pub struct ByLabel<L, T = Guaranteed<Vec<f64>>> {
     pub(super) labels: Arc<LabelIndex<L>>,
     values: T,
@@ -100,10 +101,7 @@ impl<L, T: PerState<Entry = f64>> ByLabel<L, T> {
 impl<L> ByLabel<L, Probabilities> {
     /// The mean of a function of the label. It is not called on states of probability zero.
     pub fn expectation(&self, mut function: impl FnMut(&L) -> f64) -> f64 {
-        let labels = self.labels.as_slice();
-        crate::finite::StateDistribution::expectation(&self.values, |state| {
-            function(&labels[state])
-        })
+        self.values.expectation(|state| function(&self.labels.as_slice()[state]))
     }
 }
 
@@ -122,13 +120,6 @@ impl<'a, L, T: PerState> IntoIterator for &'a ByLabel<L, T> {
 
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
-    }
-}
-
-/// Equal answers have the same labels in the same order.
-impl<L: PartialEq, T: PartialEq> PartialEq for ByLabel<L, T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.labels == other.labels && self.values == other.values
     }
 }
 

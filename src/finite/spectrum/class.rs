@@ -9,12 +9,11 @@ use crate::error::Result;
 use crate::finite::analysis::pairs_balance;
 use crate::finite::graph::Classes;
 use crate::finite::model::{
-    Guarantee, MarkovChain, Method, Sparse, StoredEntries, StoredMatrix, TransitionMatrix, Weights,
+    Guarantee, MarkovChain, Method, Sparse, StoredMatrix, TransitionMatrix, Weights,
 };
 use crate::finite::solve::{Accuracy, SolveWatch, class_equilibrium};
 use crate::linalg::arnoldi::{ArnoldiSearch, MOST_WORK};
 use crate::linalg::eigen::{NEARLY_SYMMETRIC, RawEigenvalue, eigenvalues};
-use crate::linalg::scalar::Scalar;
 use crate::linalg::wide::Wide;
 
 /// Up to this many states, all eigenvalues cost no more than a few.
@@ -137,7 +136,7 @@ impl<'a> ScaledClass<'a> {
     }
 
     /// Finds the roots, which may be rough unless they `must_be_exact`.
-    pub fn balance(&mut self, must_be_exact: bool) -> Result<()> {
+    fn balance(&mut self, must_be_exact: bool) -> Result<()> {
         let weights = Weights::of(&self.matrix);
         let accuracy = if must_be_exact { Accuracy::ENTRYWISE } else { Accuracy::USUAL };
         let found = class_equilibrium(weights.whole(), accuracy, self.watch)?;
@@ -150,6 +149,11 @@ impl<'a> ScaledClass<'a> {
             && self.matrix.hubs == 0
             && pairs_balance(weights, &masses, NEARLY_SYMMETRIC)?;
         Ok(())
+    }
+
+    /// Whether the roots are right entry by entry, or can be made so.
+    pub fn make_exact(&mut self) -> bool {
+        self.is_exact || self.balance(true).is_ok()
     }
 
     pub fn weights(&self) -> Weights<'_> {
@@ -187,22 +191,12 @@ impl<'a> ScaledClass<'a> {
     /// The matrix with entries √πᵢ Pᵢⱼ / √πⱼ.
     fn scaled(&self) -> StoredMatrix {
         let weights = self.weights();
-        let mut roots = self.roots.clone();
-        roots.resize(weights.nodes(), Wide::ZERO);
         // Any scale would do for a hub, but for the range of `f64`.
-        for (from, &root) in self.roots.iter().enumerate().filter(|_| self.matrix.hubs > 0) {
-            weights.for_each(from, |to, weight| {
-                if to >= weights.states {
-                    roots[to] = roots[to] + root * weight.into() / weights.totals[from].into();
-                }
-            });
-        }
+        let roots = weights.with_hub_masses(&self.roots);
         let mut moves = Sparse::with_capacity(weights.nodes(), weights.entries);
-        for (from, &total) in weights.totals.iter().enumerate() {
-            let factor = roots[from] / total.into();
-            weights.for_each(from, |to, weight| {
-                moves.add(to, (factor * weight.into() / roots[to]).to_f64())
-            });
+        for (from, &root) in roots.iter().enumerate() {
+            weights
+                .for_each_flow(from, root, |to, flow| moves.add(to, (flow / roots[to]).to_f64()));
             moves.end_row();
         }
         stored_class(moves, vec![1.0; weights.nodes()], self.matrix.hubs)
@@ -232,11 +226,8 @@ impl<'a> ScaledClass<'a> {
         let (scaled, cost) = (self.scaled(), 2.0 * weights.step_cost());
         let is_symmetric = self.is_reversible;
         let spare = if is_symmetric { 0 } else { (size / 16).min(SPARE_NUMBERS / size).min(40) };
-        let most_work = if self.may_decompose() {
-            (2.0 * (size as f64).powi(3)).clamp(1e9, MOST_WORK)
-        } else {
-            MOST_WORK
-        };
+        let of_all = (2.0 * (size as f64).powi(3)).clamp(1e9, MOST_WORK);
+        let most_work = if self.may_decompose() { of_all } else { MOST_WORK };
         let search =
             ArnoldiSearch { size, cost, most_work, spare, is_symmetric, count, copies, floor };
         let step = |values: &[f64], means: &mut [f64]| {
@@ -255,7 +246,7 @@ impl<'a> ScaledClass<'a> {
 /// Stores rows that need not sum to their `totals`, densely if they are full enough.
 pub(super) fn stored_class(moves: Sparse, totals: Vec<f64>, hubs: usize) -> StoredMatrix {
     let (size, positive) = (moves.rows(), moves.targets.len());
-    let matrix = StoredMatrix { entries: StoredEntries::Sparse(moves), totals, hubs, positive };
+    let matrix = StoredMatrix::with_totals(moves, totals, hubs);
     if hubs > 0 || positive / size < size / DENSE_ONE_IN { matrix } else { matrix.into_dense() }
 }
 

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 use std::fmt;
 
 use super::class::{DiagonalBlock, MOST_DECOMPOSED, ScaledClass, for_each_block, tolerated};
-use super::inverse::{Inversion, Near};
+use super::inverse::Near;
 use crate::error::{Error, Result};
 use crate::finite::graph::Classes;
 use crate::finite::model::{MarkovChain, TransitionMatrix, Weights};
@@ -83,11 +83,8 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     /// large class crowd too closely to be told apart.
     pub fn leading_eigenvalues(&self, count: usize) -> Result<Vec<Eigenvalue>> {
         Error::check_count("the number of eigenvalues", count)?;
-        leading(
-            self.weights(),
-            count,
-            &SolveWatch::of(self, "finding the eigenvalues", Work::Spectrum)?,
-        )
+        let watch = &SolveWatch::of(self, "finding the eigenvalues", Work::Spectrum)?;
+        leading(self.weights(), count, watch)
     }
 }
 
@@ -174,7 +171,7 @@ impl ScaledClass<'_> {
 
         let by_solves = |class: &Self, budget| {
             [0.0, SHIFT].into_iter().find_map(|shift| {
-                let values = class.extremes(others, others, Inversion { budget, shift })?;
+                let values = class.extremes(others, budget, shift)?;
                 let one = class.is_closed.then_some(RawEigenvalue::real(1.0, 0.0));
                 Some(one.into_iter().chain(values.iter().map(Near::value)).collect::<Vec<_>>())
                     .filter(|values| class.are_sharp(values))
@@ -182,17 +179,15 @@ impl ScaledClass<'_> {
         };
         let found = if count > MOST_LEADING {
             self.all()?
-        } else if let Some(values) =
-            self.is_large_and_sparse().then(|| by_solves(self, Budget::Cheap)).flatten()
+        } else if self.is_large_and_sparse()
+            && let Some(values) = by_solves(self, Budget::Cheap)
         {
             return Ok(Some(values));
         } else {
             self.by_steps((count, count, 0.0), |values| self.are_sharp(values))?
         };
         let Some(mut values) = found else {
-            return Ok((self.is_exact || self.balance(true).is_ok())
-                .then(|| by_solves(self, Budget::Bounded))
-                .flatten());
+            return Ok(if self.make_exact() { by_solves(self, Budget::Bounded) } else { None });
         };
         for exact in unity {
             let nearest =

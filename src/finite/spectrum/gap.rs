@@ -110,11 +110,11 @@ impl ScaledClass<'_> {
         }
         let tolerance = tolerated(self.watch);
         let by_solves = |class: &Self, budget: Budget| {
-            let largest = *class.extremes(1, 1, budget.into())?.first()?;
+            let largest = *class.extremes(1, budget, 0.0)?.first()?;
             Some(class.range_of(&largest)).filter(|range| range.is_within(tolerance))
         };
-        if let Some(range) =
-            self.is_large_and_sparse().then(|| by_solves(self, Budget::Cheap)).flatten()
+        if self.is_large_and_sparse()
+            && let Some(range) = by_solves(self, Budget::Cheap)
         {
             return Ok(range);
         }
@@ -129,7 +129,7 @@ impl ScaledClass<'_> {
         let rough = values.as_ref().map_or(GapRange::UNKNOWN, least);
         let is_enough =
             rough.is_within(if self.may_decompose() { self.sharp() } else { tolerance });
-        if is_enough || !self.is_exact && self.balance(true).is_err() {
+        if is_enough || !self.make_exact() {
             return Ok(rough);
         } else if let Some(range) = by_solves(self, Budget::Bounded) {
             return Ok(range);
@@ -190,7 +190,7 @@ impl ScaledClass<'_> {
             range = [4, 32, MOST_SUSPECTS].into_iter().find_map(|count| {
                 // Any further off has a larger gap than the one in hand.
                 let radius = radius.min(range.high * (2 * self.states()) as f64);
-                let found = self.near(end, (count, 1), radius, Budget::Bounded.into())?;
+                let found = self.near(end, (count, 1), radius, Budget::Bounded, 0.0)?;
                 let least = found.iter().map(|near| self.range_of(near)).fold(range, GapRange::min);
                 let is_past = |last: &Near| {
                     last.radius() > radius || self.least_gap(last.radius()) >= least.high

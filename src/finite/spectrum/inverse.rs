@@ -16,21 +16,6 @@ use crate::linalg::wide::Wide;
 /// About the most solves in one search. Those that succeed take some tens.
 const MOST_SOLVES: f64 = 3000.0;
 
-/// Which inverse is taken.
-#[derive(Clone, Copy)]
-pub(super) struct Inversion {
-    pub budget: Budget,
-    /// What is added to every offset. With none, the least keeps its digits however small it is, but
-    /// hides those that are 1e13 times as large.
-    pub shift: f64,
-}
-
-impl From<Budget> for Inversion {
-    fn from(budget: Budget) -> Self {
-        Self { budget, shift: 0.0 }
-    }
-}
-
 /// The eigenvalue `end` × (1 − `offset`), where `end` is 1 or −1.
 #[derive(Clone, Copy)]
 pub(super) struct Near {
@@ -63,12 +48,13 @@ impl Near {
 }
 
 impl ScaledClass<'_> {
-    /// The `count` eigenvalues of largest modulus, less the 1 of a closed class, with as many `copies`
-    /// of a repeated one. It is `None` unless those near the ends are known to be the largest.
-    pub fn extremes(&self, count: usize, copies: usize, inversion: Inversion) -> Option<Vec<Near>> {
+    /// The `count` eigenvalues of largest modulus, less the 1 of a closed class, repeats included. It
+    /// is `None` unless those [`near`](Self::near) the ends are known to be the largest.
+    pub fn extremes(&self, count: usize, budget: Budget, shift: f64) -> Option<Vec<Near>> {
+        let near = |end, sought, radius| self.near(end, (sought, count), radius, budget, shift);
         // The largest eigenvalue of a class that is left is real and positive (Perron).
         if !self.is_closed && count == 1 {
-            return self.near(1.0, (1, 1), f64::INFINITY, inversion);
+            return near(1.0, 1, f64::INFINITY);
         }
         let weights = self.weights();
         let stay = |state: usize| {
@@ -81,9 +67,9 @@ impl ScaledClass<'_> {
         if !self.is_reversible && hold == 0.0 {
             return None;
         }
+        let are_known = |found: &Vec<Near>| found.iter().all(|near| near.offset.error.is_finite());
         let sought = if self.is_reversible { count } else { 3 * count + 8 };
-        let mut found = self.near(1.0, (sought, copies), f64::INFINITY, inversion)?;
-        found.iter().all(|near| near.offset.error.is_finite()).then_some(())?;
+        let mut found = near(1.0, sought, f64::INFINITY).filter(are_known)?;
         let radius = found.last()?.radius();
         found.sort_by(Near::rank);
         found.truncate(count);
@@ -95,12 +81,10 @@ impl ScaledClass<'_> {
             return None;
         } else if self.period == 2 {
             found.extend(found.clone().into_iter().map(|near| Near { end: -1.0, ..near }));
-            found.extend(
-                self.is_closed.then_some(Near { end: -1.0, offset: RawEigenvalue::real(0.0, 0.0) }),
-            );
+            let minus_one = Near { end: -1.0, offset: RawEigenvalue::real(0.0, 0.0) };
+            found.extend(self.is_closed.then_some(minus_one));
         } else if 2.0 * hold < gap {
-            let negative = self.near(-1.0, (count, copies), gap, inversion)?;
-            negative.iter().all(|near| near.offset.error.is_finite()).then_some(())?;
+            let negative = near(-1.0, count, gap).filter(are_known)?;
             found.extend(negative.into_iter().filter(|near| near.offset.re < 1.0));
         }
         found.sort_by(Near::rank);
@@ -110,12 +94,16 @@ impl ScaledClass<'_> {
 
     /// The `count` eigenvalues nearest to `end`, nearest first, less the 1 of a closed class. Those
     /// further than `radius` may be left out. For −1, the period must be odd.
+    ///
+    /// The `shift` is added to every offset. With none, the least keeps its digits however small it
+    /// is, but hides those that are 1e13 times as large.
     pub fn near(
         &self,
         end: f64,
         (count, copies): (usize, usize),
         radius: f64,
-        inversion: Inversion,
+        budget: Budget,
+        shift: f64,
     ) -> Option<Vec<Near>> {
         (self.is_exact || !self.is_closed).then_some(())?;
         let (size, watch) = (self.states(), self.watch);
@@ -125,7 +113,7 @@ impl ScaledClass<'_> {
             None => (&self.matrix, self.leaks.clone()),
         };
         let chain = Weights::of(matrix).whole();
-        let shift = inversion.shift;
+
         add_scaled(&mut leaks[..chain.weights.states], shift, &matrix.totals);
         if self.is_closed && shift == 0.0 {
             // A leak from one state makes the system regular, and changes no solution that has one.
@@ -133,7 +121,7 @@ impl ScaledClass<'_> {
             leaks[likeliest] = matrix.totals[likeliest];
         }
         let system = System { chain, leaks: &leaks, side: Side::Right };
-        let mut factors = factorise(system, inversion.budget, watch).ok()?;
+        let mut factors = factorise(system, budget, watch).ok()?;
 
         // The positive and the negative parts are solved apart, in two columns.
         let mut parts = Vec::new();
@@ -141,10 +129,8 @@ impl ScaledClass<'_> {
             parts.clear();
             parts.resize(2 * leaks.len(), Wide::ZERO);
             for (state, (&entry, &root)) in vector.iter().zip(&self.roots).enumerate() {
-                let (column, weight) = (
-                    usize::from(entry < 0.0),
-                    Wide::from(entry.abs()) / root * matrix.totals[state].into(),
-                );
+                let column = usize::from(entry < 0.0);
+                let weight = Wide::from(entry.abs()) / root * matrix.totals[state].into();
                 parts[2 * state + column] = weight;
                 if end < 0.0 {
                     parts[2 * (size + state) + 1 - column] = weight;
@@ -190,17 +176,11 @@ impl ScaledClass<'_> {
             ArnoldiSearch { size, cost, most_work, spare: 0, is_symmetric, count, copies, floor };
         watch.allow(EIGENVALUE_SEARCH, search.bytes()).ok()?;
         let per_unit = (Wide::from(1.0) / unit).to_f64();
-        Some(
-            search
-                .run(&mut apply)?
-                .into_iter()
-                .map(|value| reciprocal(value, per_unit))
-                .map(|offset| Near {
-                    end,
-                    offset: RawEigenvalue { re: offset.re - shift, ..offset },
-                })
-                .collect(),
-        )
+        let near = |value| {
+            let offset = reciprocal(value, per_unit);
+            Near { end, offset: RawEigenvalue { re: offset.re - shift, ..offset } }
+        };
+        Some(search.run(&mut apply)?.into_iter().map(near).collect())
     }
 
     /// Two copies of the class that swap at each step, and their leaks.

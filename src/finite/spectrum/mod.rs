@@ -7,9 +7,4 @@ mod eigenvalues;
 mod gap;
 mod inverse;
 
-pub use common::*;
-
-/// The part that the prelude exports.
-pub(crate) mod common {
-    pub use super::eigenvalues::Eigenvalue;
-}
+pub use eigenvalues::Eigenvalue;

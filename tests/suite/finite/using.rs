@@ -300,3 +300,93 @@ fn a_chain_made_of_a_graph_with_options_keeps_them() -> Result<()> {
     );
     Ok(())
 }
+
+/// Two sides of this many states, and two hubs. A state goes through its side's hub to any state
+/// on the other side, so the chain is reversible though no hub is.
+struct Sides(usize);
+
+impl TransitionMatrix for Sides {
+    fn states(&self) -> usize {
+        2 * self.0
+    }
+
+    fn hubs(&self) -> usize {
+        2
+    }
+
+    fn transitions(&self, from: usize, mut visit: impl FnMut(usize, f64)) {
+        match from.checked_sub(self.states()) {
+            None => visit(self.states() + from % 2, 1.0),
+            Some(side) => (0..self.0).for_each(|k| visit(2 * k + 1 - side, 1.0 / self.0 as f64)),
+        }
+    }
+}
+
+/// How often a `question` looks at the clock.
+fn looks_of<T>(question: impl Fn(&Solver) -> Result<T>) -> Result<usize> {
+    let looks = AtomicUsize::new(0);
+    question(&Solver::new().progress(|_| {
+        looks.fetch_add(1, Relaxed);
+        ControlFlow::Continue(())
+    }))?;
+    Ok(looks.into_inner())
+}
+
+#[test]
+fn a_pass_for_each_state_comes_with_a_look_at_the_clock() -> Result<()> {
+    let (sides, even) = (MarkovChain::new(Sides(200))?, UniformStates::new(400)?);
+    assert!(sides.is_reversible()? && sides.is_in_detailed_balance(&even, 1e-9)?);
+    assert!(looks_of(|solver| sides.using(solver).is_reversible())? >= 400);
+    assert!(looks_of(|solver| sides.using(solver).is_in_detailed_balance(&even, 1e-9))? >= 400);
+    // Each of the two mixtures of hubs is a pass.
+    let of_equilibrium = looks_of(|solver| sides.using(solver).stationary())?;
+    assert_eq!(looks_of(|solver| sides.using(solver).entropy_rate())?, of_equilibrium + 2);
+
+    let cramped = Solver::new().memory_limit(1_000);
+    let refused = sides.using(&cramped).is_in_detailed_balance(&even, 1e-9);
+    assert!(matches!(refused, Err(Error::TooLarge { .. })));
+    Ok(())
+}
+
+#[test]
+fn a_hub_in_balance_needs_no_pass_for_each_state() -> Result<()> {
+    /// Stays put, or goes through a hub to any state. It counts the rows that are read.
+    struct Shuffle(AtomicUsize);
+
+    impl TransitionMatrix for Shuffle {
+        fn states(&self) -> usize {
+            1_000
+        }
+
+        fn hubs(&self) -> usize {
+            1
+        }
+
+        fn transitions(&self, from: usize, mut visit: impl FnMut(usize, f64)) {
+            self.0.fetch_add(1, Relaxed);
+            match from {
+                1_000 => (0..1_000).for_each(|to| visit(to, 1e-3)),
+                _ => [from, 1_000].into_iter().for_each(|to| visit(to, 0.5)),
+            }
+        }
+    }
+
+    let shuffle = Shuffle(AtomicUsize::new(0));
+    assert!(MarkovChain::new(&shuffle)?.is_reversible()?);
+    assert!(shuffle.0.into_inner() < 100 * 1_000);
+    Ok(())
+}
+
+#[test]
+fn a_mixing_time_goes_beyond_a_loose_tolerance() -> Result<()> {
+    let (chain, start) =
+        (MarkovChain::from_transition_weights(256, walk(true))?, PointMass::new(256, 5)?);
+    let loose = Solver::new().method(Method::Iteration).tolerance(0.1);
+    let [found, exact] = [
+        chain.using(&loose).mixing_time_from(&start, 0.25)?,
+        chain.mixing_time_from(&start, 0.25)?,
+    ];
+    // The threshold moves by at most a thousandth, which is about as much of the time.
+    assert!(found.abs_diff(exact) <= 1 + exact / 1_000, "{found} and {exact}");
+    Ok(())
+}
