@@ -9,25 +9,15 @@ use crate::support::memory::{self, prefetch};
 pub(super) const MOST_CELLS: usize = 1 << 21;
 
 /// An entry of a path. One that is too large for a state breaks the path.
-pub(super) trait PathEntry: Copy + Sync {
-    fn index(self) -> usize;
-}
+pub(super) trait PathEntry: Copy + Sync + TryInto<usize> {}
 
-impl PathEntry for u32 {
-    fn index(self) -> usize {
-        self as usize
-    }
-}
-
-impl PathEntry for usize {
-    fn index(self) -> usize {
-        self
-    }
-}
+impl PathEntry for u32 {}
+impl PathEntry for usize {}
 
 #[inline]
-fn steps(path: &[impl PathEntry], states: usize) -> impl Iterator<Item = (usize, usize)> {
-    let pairs = path.iter().zip(&path[1..]).map(|(from, to)| (from.index(), to.index()));
+fn steps<E: PathEntry>(path: &[E], states: usize) -> impl Iterator<Item = (usize, usize)> {
+    let index = |entry: E| entry.try_into().unwrap_or(usize::MAX);
+    let pairs = path.iter().zip(&path[1..]).map(move |(&from, &to)| (index(from), index(to)));
     pairs.filter(move |&(from, to)| from < states && to < states)
 }
 

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::check;
-
 use super::matrix::{TransitionMatrix, average_by_rows, push_by_rows};
 use super::sparse::Sparse;
 use crate::error::{Error, Place, Result};

@@ -390,3 +390,57 @@ fn a_mixing_time_goes_beyond_a_loose_tolerance() -> Result<()> {
     assert!(found.abs_diff(exact) <= 1 + exact / 1_000, "{found} and {exact}");
     Ok(())
 }
+
+#[test]
+fn tiny_chains_of_every_shape_give_one_answer_under_any_options_or_refuse() -> Result<()> {
+    let iterating = Solver::new().method(Method::Iteration);
+    let solvers = [
+        Solver::new().method(Method::Elimination),
+        Solver::new().entrywise(),
+        iterating.clone().entrywise(),
+        iterating.clone().tolerance(1e-12),
+        iterating,
+    ];
+    let rng = &mut StdRng::seed_from_u64(1);
+    for case in 0..120 {
+        // With so few moves, many are periodic or have several classes.
+        let (n, moves) = (1 + case % 6, 1 + case / 6 % 3);
+        let random_move = |k| (k / moves, rng.random_range(0..n), rng.random_range(1.0..2.0));
+        let edges: Edges = (0..n * moves).map(random_move).collect();
+        let visit = |name: &str, question: Question| {
+            let Ok(usual) = question(&Solver::new()) else { return };
+            for solver in &solvers {
+                let is_right = match question(solver) {
+                    Ok(found) => found
+                        .iter()
+                        .zip(&usual)
+                        .all(|(a, b)| a == b || (a - b).abs() <= 1e-5 * b.abs().max(1.0)),
+                    Err(Error::Unsupported { .. }) => true,
+                    Err(other) => panic!("{name} of {edges:?} under {solver:?}: {other}"),
+                };
+                assert!(is_right, "{name} of {edges:?} under {solver:?}");
+            }
+        };
+        let (start, values) =
+            (&PointMass::new(n, n - 1)?, &Vec::from_iter((0..n).map(|i| i as f64)));
+        let table = |chain: MarkovChain| chain.to_array().unwrap();
+        for chain in both_storages(n, &edges) {
+            ask! { visit, chain;
+                stationary(), return_times(), limit(start), average_rewards(values), evolve(start, 70),
+                hitting_times(&[0]), hitting_time_variances(&[0]), hitting_probabilities(&[0]),
+                absorption_probabilities(), expected_visits(start), discounted_rewards(values, 0.9),
+                sensitivity(0, n - 1), asymptotic_variance(values) => |x| [x],
+                entropy_rate() => |x| [x], spectral_gap() => |x| [x],
+                is_reversible() => |x| [f64::from(x)], mixing_time_from(start, 0.21) => |x| [x as f64],
+                eigenvalues() => |all| Vec::from_iter(all.iter().map(Eigenvalue::modulus)),
+                censored(&[0]) => table, reversed() => table,
+            }
+        }
+        let rates = ContinuousChain::from_rates(n, edges.clone())?;
+        ask! { visit, rates;
+            stationary(), limit(start), evolve(start, 2.0), absorption_times(),
+            hitting_time_variances(&[0]), occupation_times(start),
+        }
+    }
+    Ok(())
+}
