@@ -1,4 +1,4 @@
-//! `MarkovChain` and its constructors. Each question about a chain is answered in its own file.
+//! `MarkovChain` and its constructors. The questions about a chain are answered in `analysis`.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
