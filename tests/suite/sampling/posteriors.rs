@@ -43,7 +43,7 @@ fn refusals(name: &str, seeds: u64, draws: usize, sample: Sample) -> Vec<String>
         let outcome = sample(model, run, Starts::each(starts));
         let (draws, refusal) = match outcome {
             Ok(draws) => (draws.clone(), draws.check().err().map(|error| error.to_string())),
-            Err(error @ Error::NotConverged { .. }) => {
+            Err(error @ (Error::BudgetSpent { .. } | Error::Biased { .. })) => {
                 let refusal = Some(error.to_string());
                 (error.into_draws().unwrap(), refusal)
             }

@@ -54,6 +54,9 @@ impl ProposalTuner {
                 let renewal = Some(renew(&group));
                 mix.restart();
                 updates.extend(group.iter().map(|m| (m.index, mix.clone(), renewal.clone())));
+            } else if group.iter().all(|m| m.chain.only_walks && m.shares_fit_with(&group[0])) {
+                // Left to itself, a walk in a narrow part would shorten its step, and stay there.
+                updates.extend(group.iter().map(|m| (m.index, mix.clone(), None)));
             } else {
                 // Until a window ends, fits may differ, and with them the best lengths.
                 updates.extend(
@@ -90,13 +93,17 @@ impl PoolMember<'_> {
         self.chain.mix.independent_speed()
     }
 
+    /// By value, since a checkpoint gives each chain its own copy.
+    fn shares_fit_with(&self, other: &Self) -> bool {
+        self.chain.fit.affine.centre == other.chain.fit.affine.centre
+    }
+
     /// Whether most of the other's points lie within this one's fit.
     fn covers(&self, other: &Self) -> bool {
         let (dimension, points) = (self.chain.fit.dimension(), other.window.points());
         let (mut white, spacing) = (WhitenedPoint::origin(dimension), points.len().div_ceil(16));
         // A chain that has come from this very fit may well come back, so it gets more room.
-        let is_shared = self.chain.fit.affine.centre == other.chain.fit.affine.centre;
-        let room = if is_shared { 100.0 } else { 14.0 };
+        let room = if self.shares_fit_with(other) { 100.0 } else { 14.0 };
         let vote = |point| {
             self.chain.fit.whiten(point, &mut white);
             if white.square < room + 2.0 * dimension as f64 { 1 } else { -1 }
