@@ -1,9 +1,10 @@
-//! The eigenvalues of a dense matrix, on faer or, with the `lapack` feature, on LAPACK.
+//! The eigenvalues of a dense matrix, with their errors.
 
 use ndarray::{Array2, ArrayView2};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::backend;
 use super::decompose::symmetric_eigen;
 
 /// A matrix within this share of its norm from a symmetric one is treated as that one.
@@ -45,20 +46,16 @@ pub(crate) fn eigenvalues(matrix: ArrayView2<'_, f64>) -> Option<Vec<RawEigenval
     let (norm, skew) = norm_and_skew(matrix)?;
     let rounding = 8.0 * f64::EPSILON * norm * (matrix.nrows() as f64).sqrt();
     let mut values: Vec<RawEigenvalue> = if skew <= NEARLY_SYMMETRIC * norm {
-        let values = backend::symmetric(((&matrix + &matrix.t()) / 2.0).view())?;
+        let (values, _) = backend::symmetric(((&matrix + &matrix.t()) / 2.0).view(), false)?;
         values.into_iter().map(|value| RawEigenvalue::real(value, skew)).collect()
     } else {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
         let mut noise = || 16.0 * f64::EPSILON * norm * rng.random_range(-1.0..1.0);
         let disturbed = matrix.mapv(|entry| entry + noise());
-        let (first, second) = if matrix.nrows() < 64 {
-            (backend::general(matrix, false), backend::general(disturbed.view(), false))
-        } else {
-            rayon::join(
-                || backend::general(matrix, false),
-                || backend::general(disturbed.view(), false),
-            )
-        };
+        let first = || backend::general(matrix, false);
+        let second = || backend::general(disturbed.view(), false);
+        let (first, second) =
+            if matrix.nrows() < 64 { (first(), second()) } else { rayon::join(first, second) };
         let (mut values, second) = (first?.0, second?.0);
         values.iter().chain(&second).all(|value| value.modulus().is_finite()).then_some(())?;
         compare(&mut values, &second);
@@ -113,92 +110,4 @@ fn norm_and_skew(matrix: ArrayView2<'_, f64>) -> Option<(f64, f64)> {
     }
     // The squares of a tiny matrix underflow.
     squares.is_finite().then(|| (widest.min(squares.sqrt().max(1e-150)), skew))
-}
-
-#[cfg(not(feature = "lapack"))]
-mod backend {
-    use faer::diag::Diag;
-    use faer::dyn_stack::{MemBuffer, MemStack};
-    use faer::linalg::evd::{self, ComputeEigenvectors::No, ComputeEigenvectors::Yes};
-    use faer::{Mat, Par::Seq};
-
-    use super::{Array2, ArrayView2, RawEigenvalue};
-
-    pub fn symmetric(matrix: ArrayView2<'_, f64>) -> Option<Vec<f64>> {
-        let n = matrix.nrows();
-        let (matrix, mut values) = (Mat::from_fn(n, n, |i, j| matrix[[j, i]]), Diag::zeros(n));
-        let mut room =
-            MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(n, No, Seq, Default::default()));
-        let stack = MemStack::new(&mut room);
-        evd::self_adjoint_evd(
-            matrix.as_ref(),
-            values.as_mut(),
-            None,
-            Seq,
-            stack,
-            Default::default(),
-        )
-        .ok()?;
-        Some((0..n).map(|k| values[k]).collect())
-    }
-
-    pub fn general(
-        matrix: ArrayView2<'_, f64>,
-        with_vectors: bool,
-    ) -> Option<(Vec<RawEigenvalue>, Array2<f64>)> {
-        let (n, wanted) = (matrix.nrows(), if with_vectors { Yes } else { No });
-        let matrix = Mat::from_fn(n, n, |i, j| matrix[[i, j]]);
-        let (mut re, mut im) = (Diag::zeros(n), Diag::zeros(n));
-        let mut vectors = Mat::zeros(n, if with_vectors { n } else { 0 });
-        let mut room =
-            MemBuffer::new(evd::evd_scratch::<f64>(n, No, wanted, Seq, Default::default()));
-        let (stack, right) = (MemStack::new(&mut room), with_vectors.then(|| vectors.as_mut()));
-        evd::evd_real(
-            matrix.as_ref(),
-            re.as_mut(),
-            im.as_mut(),
-            None,
-            right,
-            Seq,
-            stack,
-            Default::default(),
-        )
-        .ok()?;
-        let values = (0..n).map(|k| RawEigenvalue { re: re[k], im: im[k], error: 0.0 }).collect();
-        Some((values, Array2::from_shape_fn(vectors.shape(), |at| vectors[at])))
-    }
-}
-
-#[cfg(feature = "lapack")]
-mod backend {
-    use ndarray_linalg::{Eig, EigVals, EigValsh, UPLO};
-
-    use super::{Array2, ArrayView2, RawEigenvalue};
-
-    pub fn symmetric(matrix: ArrayView2<'_, f64>) -> Option<Vec<f64>> {
-        Some(matrix.as_standard_layout().eigvalsh(UPLO::Lower).ok()?.to_vec())
-    }
-
-    pub fn general(
-        matrix: ArrayView2<'_, f64>,
-        with_vectors: bool,
-    ) -> Option<(Vec<RawEigenvalue>, Array2<f64>)> {
-        let matrix = matrix.as_standard_layout();
-        let (values, vectors) = if with_vectors {
-            matrix.eig().ok()?
-        } else {
-            (matrix.eigvals().ok()?, Array2::zeros((0, 0)))
-        };
-        let part = |(i, j): (usize, usize)| {
-            if values[j].im < 0.0 { vectors[[i, j]].im } else { vectors[[i, j]].re }
-        };
-        let parts = Array2::from_shape_fn(vectors.dim(), part);
-        Some((
-            values
-                .iter()
-                .map(|value| RawEigenvalue { re: value.re, im: value.im, error: 0.0 })
-                .collect(),
-            parts,
-        ))
-    }
 }

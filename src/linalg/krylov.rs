@@ -2,44 +2,44 @@
 
 use rayon::prelude::*;
 
-use super::vector::{CHUNK, dot, in_chunks, update, vectorised};
+use super::vector::{CHUNK, inner, update};
 use crate::error::Result;
 use crate::support::memory;
 
-/// A linear system, as the two things that an iteration needs of it.
-pub(crate) struct Relaxation<'a> {
-    /// Given `(residual, solution)`, adds to the solution an approximate one for that residual, and
-    /// leaves in the residual what it did not account for. It must be linear in the residual.
-    pub relax: &'a mut Relax<'a>,
-    /// The size of a residual, in the units of the goal.
-    pub size: &'a dyn Fn(&[f64]) -> f64,
-}
-
+/// Given `(residual, solution)`, adds to the solution an approximate one for that residual, and
+/// leaves in the residual what it did not account for. It must be linear in the residual.
 type Relax<'a> = dyn FnMut(&mut [f64], &mut [f64]) -> Result<()> + 'a;
 
 /// Plain repetition has no overhead, and is kept while it shrinks the residual this much a step.
 const BRISK: f64 = 0.6;
 
-/// Solves for the right-hand side `residual` until its size is at most `goal`, and says whether it
+/// Solves for the right-hand side `residual` until its `size` is at most `goal`, and says whether it
 /// got there. It gives up after `patience` steps that do not shrink the size tenfold; the solution
 /// is then zero unless it is an improvement. The residual is only tracked, and proves nothing.
 pub(crate) fn solve(
-    system: &mut Relaxation<'_>,
     mut residual: Vec<f64>,
     goal: f64,
     patience: usize,
+    size: &dyn Fn(&[f64]) -> f64,
+    relax: &mut Relax<'_>,
 ) -> Result<(Vec<f64>, bool)> {
     let mut solution = memory::filled(0.0, residual.len());
-    let mut convergence = Convergence::new((system.size)(&residual), goal, patience);
+    let mut convergence = Convergence::new(size(&residual), goal, patience);
     let mut sluggish = 0;
     while convergence.goes_on() && sluggish < 2 {
         let before = convergence.size;
-        (system.relax)(&mut residual, &mut solution)?;
-        convergence.note((system.size)(&residual));
+        relax(&mut residual, &mut solution)?;
+        convergence.note(size(&residual));
         sluggish = if convergence.size > BRISK * before { sluggish + 1 } else { 0 };
     }
     if convergence.goes_on() {
-        stabilised_biconjugate_gradients(system, &mut residual, &mut solution, &mut convergence)?;
+        stabilised_biconjugate_gradients(
+            relax,
+            size,
+            &mut residual,
+            &mut solution,
+            &mut convergence,
+        )?;
     }
     let improved = convergence.size <= convergence.first;
     if !improved {
@@ -79,7 +79,8 @@ impl Convergence {
 
 /// Van der Vorst (1992), with the safeguard on ω of Sleijpen and van der Vorst (1995).
 fn stabilised_biconjugate_gradients(
-    system: &mut Relaxation<'_>,
+    relax: &mut Relax<'_>,
+    size: &dyn Fn(&[f64]) -> f64,
     residual: &mut [f64],
     solution: &mut [f64],
     convergence: &mut Convergence,
@@ -93,14 +94,13 @@ fn stabilised_biconjugate_gradients(
         memory::collected(shadow.map(|bits| (bits >> 11) as f64 / (1_u64 << 52) as f64 - 1.0));
 
     // Finds the `step` that the relaxation takes for `vector`, and its `image` under the matrix.
-    let apply =
-        |system: &mut Relaxation<'_>, vector: &[f64], step: &mut [f64], image: &mut [f64]| {
-            update(image, vector, |_, value| value);
-            step.par_chunks_mut(CHUNK).for_each(|chunk| chunk.fill(0.0));
-            (system.relax)(image, step)?;
-            update(image, vector, |left_over, value| value - left_over);
-            Result::<()>::Ok(())
-        };
+    let mut apply = |vector: &[f64], step: &mut [f64], image: &mut [f64]| {
+        update(image, vector, |_, value| value);
+        step.par_chunks_mut(CHUNK).for_each(|chunk| chunk.fill(0.0));
+        relax(image, step)?;
+        update(image, vector, |left_over, value| value - left_over);
+        Result::<()>::Ok(())
+    };
     let mut take = |length: f64, step: &[f64], image: &[f64], residual: &mut [f64]| {
         update(solution, step, |solution, step| solution + length * step);
         update(residual, image, |residual, image| residual - length * image);
@@ -111,18 +111,18 @@ fn stabilised_biconjugate_gradients(
     while convergence.goes_on() {
         update(&mut direction, &earlier, |direction, earlier| direction - omega * earlier);
         update(&mut direction, residual, |direction, residual| residual + beta * direction);
-        apply(system, &direction, &mut step, &mut earlier)?;
+        apply(&direction, &mut step, &mut earlier)?;
         let alpha = rho / inner(&shadow, &earlier);
         if !alpha.is_finite() {
             break;
         }
         take(alpha, &step, &earlier, residual);
-        convergence.note((system.size)(residual));
+        convergence.note(size(residual));
         if !convergence.goes_on() {
             break;
         }
 
-        apply(system, residual, &mut step, &mut image)?;
+        apply(residual, &mut step, &mut image)?;
         let (overlap, squared) = (inner(&image, residual), inner(&image, &image));
         let least = 0.7 * (inner(residual, residual) / squared).sqrt();
         omega = (overlap / squared).abs().max(least).copysign(overlap);
@@ -130,31 +130,9 @@ fn stabilised_biconjugate_gradients(
             break;
         }
         take(omega, &step, &image, residual);
-        convergence.note((system.size)(residual));
+        convergence.note(size(residual));
         let next = inner(&shadow, residual);
         (rho, beta) = (next, next / rho * alpha / omega);
     }
     Ok(())
-}
-
-/// The inner product, on threads.
-pub(crate) fn inner(left: &[f64], right: &[f64]) -> f64 {
-    let part = |span: std::ops::Range<usize>| {
-        vectorised(
-            #[inline(always)]
-            || dot(&left[span.clone()], &right[span]),
-        )
-    };
-    in_chunks(left.len(), part).into_iter().sum()
-}
-
-/// The sum of the absolute values, on threads.
-pub(crate) fn l1_norm(values: &[f64]) -> f64 {
-    let part = |span: std::ops::Range<usize>| {
-        let (chunks, rest) = values[span].as_chunks::<8>();
-        let add =
-            |sums: [f64; 8], chunk: &[f64; 8]| std::array::from_fn(|k| sums[k] + chunk[k].abs());
-        chunks.iter().fold([0.0; 8], add).iter().chain(rest).map(|value| value.abs()).sum::<f64>()
-    };
-    in_chunks(values.len(), part).into_iter().sum()
 }

@@ -1,6 +1,8 @@
 //! Number types and kernels that know nothing of chains: the only place that names faer or ndarray-linalg.
 
 pub(crate) mod arnoldi;
+#[cfg_attr(feature = "lapack", path = "lapack.rs")]
+mod backend;
 pub(crate) mod decompose;
 pub(crate) mod double;
 pub(crate) mod eigen;

@@ -6,7 +6,7 @@ pub(crate) use faer::{MatMut, MatRef};
 use super::scalar::Scalar;
 
 /// Multiplications below which waking another thread costs more than it saves.
-pub(crate) const WORTH_A_THREAD: usize = 1 << 21;
+const WORTH_A_THREAD: usize = 1 << 21;
 
 #[inline(always)]
 pub(crate) fn row<T>(matrix: MatRef<'_, T>, index: usize) -> &[T] {

@@ -111,3 +111,29 @@ pub(crate) fn update<T: Copy + Send, U: Copy + Sync>(
         );
     });
 }
+
+/// [`dot`] on the widest SIMD, for a caller that is not itself [`vectorised`].
+pub(crate) fn vectorised_dot(left: &[f64], right: &[f64]) -> f64 {
+    vectorised(
+        #[inline(always)]
+        || dot(left, right),
+    )
+}
+
+/// The inner product, on threads.
+pub(crate) fn inner(left: &[f64], right: &[f64]) -> f64 {
+    in_chunks(left.len(), |span| vectorised_dot(&left[span.clone()], &right[span]))
+        .into_iter()
+        .sum()
+}
+
+/// The sum of the absolute values, on threads.
+pub(crate) fn l1_norm(values: &[f64]) -> f64 {
+    let part = |span: Range<usize>| {
+        let (chunks, rest) = values[span].as_chunks::<8>();
+        let add =
+            |sums: [f64; 8], chunk: &[f64; 8]| std::array::from_fn(|k| sums[k] + chunk[k].abs());
+        chunks.iter().fold([0.0; 8], add).iter().chain(rest).map(|value| value.abs()).sum::<f64>()
+    };
+    in_chunks(values.len(), part).into_iter().sum()
+}

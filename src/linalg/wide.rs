@@ -53,6 +53,10 @@ impl Wide {
         if self == Self::INFINITY { f64::INFINITY } else { self.to_f64().min(f64::MAX) }
     }
 
+    pub(crate) fn max(self, other: Self) -> Self {
+        if other > self { other } else { self }
+    }
+
     /// Where the first of the largest `values` is.
     pub(crate) fn position_of_largest(values: &[Self]) -> usize {
         (0..values.len())

@@ -120,23 +120,15 @@ impl Structure {
     pub fn converges(&self) -> bool {
         self.closed_classes().count() == 1 && self.period() == 1
     }
-}
 
-impl fmt::Display for Structure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.describe(f, &|state| state.to_string())
-    }
-}
-
-impl Structure {
     /// Says it in words, calling each state by its `name`.
     pub(crate) fn describe(
         &self,
         f: &mut fmt::Formatter<'_>,
         name: &dyn Fn(usize) -> String,
     ) -> fmt::Result {
-        let closed: Vec<StateSet> =
-            self.closed_classes().map(|class| StateSet(&class.states, name)).collect();
+        let closed: Vec<_> =
+            self.closed_classes().map(|class| braced(&class.states, name)).collect();
         let states: usize = self.classes.iter().map(|class| class.states.len()).sum();
         write!(f, "{states} {}", if states == 1 { "state" } else { "states" })?;
         match &closed[..] {
@@ -145,16 +137,11 @@ impl Structure {
             _ => write!(f, ", with {} closed classes: {}", closed.len(), Abridged(&closed))?,
         }
         let transient = self.transient_states();
+        let names = braced(&transient, name);
         match transient.len() {
             0 => {}
-            1 => {
-                write!(f, "; the transient state {} is left for good", StateSet(&transient, name))?
-            }
-            many => write!(
-                f,
-                "; the {many} transient states {} are left for good",
-                StateSet(&transient, name)
-            )?,
+            1 => write!(f, "; the transient state {names} is left for good")?,
+            many => write!(f, "; the {many} transient states {names} are left for good")?,
         }
         f.write_str(match closed.len() {
             1 => ". It has one equilibrium",
@@ -173,23 +160,16 @@ impl Structure {
     }
 }
 
-/// Prints the names of a set of states, abridged.
-struct StateSet<'a>(&'a [usize], &'a dyn Fn(usize) -> String);
-
-impl fmt::Display for StateSet<'_> {
+impl fmt::Display for Structure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = |&state| StateName(state, self.1);
-        write!(f, "{{{}}}", Abridged(&self.0.iter().map(name).collect::<Vec<_>>()))
+        self.describe(f, &|state| state.to_string())
     }
 }
 
-/// Looks up a name only if it is printed.
-struct StateName<'a>(usize, &'a dyn Fn(usize) -> String);
-
-impl fmt::Display for StateName<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.1(self.0))
-    }
+/// Prints the names of a set of states, abridged. A name is looked up only if it is printed.
+fn braced(states: &[usize], name: &dyn Fn(usize) -> String) -> impl fmt::Display {
+    let named = move |&state: &usize| fmt::from_fn(move |f| f.write_str(&name(state)));
+    fmt::from_fn(move |f| write!(f, "{{{}}}", Abridged(&Vec::from_iter(states.iter().map(named)))))
 }
 
 const UNREACHED: u32 = u32::MAX;

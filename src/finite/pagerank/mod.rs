@@ -155,18 +155,17 @@ impl PageRank {
             bound: 2.0,
             accelerates: true,
         };
-        let outcome = refine(&mut surfer);
+        let outcome = refine(&mut surfer, watch);
 
         let ranks = memory::collected(places.iter().map(|&place| surfer.ranks[place as usize]));
         let probabilities =
             Probabilities::trusted(ranks).with_guarantee(Guarantee::L1(surfer.bound));
         match outcome {
+            Ok(()) => {
+                Ok(Solution { probabilities, method: Method::Iteration, steps: watch.steps() })
+            }
             Err(Error::Unsolved { reason, .. }) => Err(watch.unsolved_with(reason, probabilities)),
-            other => other.map(|_| Solution {
-                probabilities,
-                method: Method::Iteration,
-                steps: watch.steps(),
-            }),
+            Err(error) => Err(error),
         }
     }
 

@@ -8,8 +8,7 @@ use rayon::prelude::*;
 use super::links::{BLOCK, LinkGraph};
 use crate::error::Result;
 use crate::finite::solve::{Proof, SolveWatch, Standing, correction};
-use crate::linalg::krylov::l1_norm;
-use crate::linalg::vector::{normalise, pairwise_sum, update};
+use crate::linalg::vector::{l1_norm, normalise, pairwise_sum, update};
 use crate::support::memory;
 
 /// Bounds the L1 rounding error of a step on a unit of mass: no term passes through more than 35

@@ -1,13 +1,12 @@
 //! The moves of a chain among some of its states: its stochastic complement.
 
-use super::elimination::{Factored, Fronts};
+use super::elimination::{EliminatedTree, Fronts, gth};
 use super::equilibrium::{Expect, exact_equilibria};
 use super::passage::{Passage, TIGHT};
 use super::plan::{Route, SolveJob, plan};
 use super::problem::{NEEDS_ELIMINATION, SolveWatch};
 use crate::error::Result;
 use crate::finite::model::{Sparse, StoredMatrix, Weights};
-use crate::finite::solve::elimination::gth;
 use crate::linalg::scalar::Scalar;
 use crate::linalg::vector::{add_scaled, normalise, scale};
 use crate::linalg::wide::Wide;
@@ -126,7 +125,7 @@ fn by_one_front(
         gth::eliminate(&mut front, size, hidden, &|| watch.goes_on());
     }
     let watched: Vec<u32> = (hidden as u32..size as u32).collect();
-    Ok(corner(&front, size, &watched, hidden).collect())
+    Ok(corner(&front, &watched, hidden).collect())
 }
 
 fn by_fronts(
@@ -153,13 +152,12 @@ fn by_fronts(
     }
     if hidden > 0 {
         let plan = Fronts::keeping(&inner, usize::MAX, order.len() - hidden, &crossing, watch)?;
-        for (index, front) in Factored::<Wide>::new(&plan, false, watch)?.corners {
-            let (size, boundary) = plan.size_and_boundary(index);
+        for (front, boundary) in EliminatedTree::<Wide>::new(&plan, false, watch)?.corners {
             let length = entries.len() + boundary.len().pow(2);
             if length > entries.capacity() {
                 watch.allow("the censored chain", 64.0 * length as f64)?;
             }
-            entries.extend(corner(&front, size, boundary, hidden));
+            entries.extend(corner(&front, boundary, hidden));
         }
     }
     Ok(entries)
@@ -168,10 +166,10 @@ fn by_fronts(
 /// The positive weights among the `watched` nodes, which are the last of a front.
 fn corner(
     front: &[Wide],
-    size: usize,
     watched: &[u32],
     hidden: usize,
 ) -> impl Iterator<Item = (usize, usize, Wide)> {
+    let size = front.len().isqrt();
     let (first, number) = (size - watched.len(), move |node: &u32| *node as usize - hidden);
     let rows = front.chunks_exact(size).skip(first).zip(watched.iter().map(number));
     rows.flat_map(move |(row, from)| {

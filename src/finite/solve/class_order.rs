@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::itinerary::Itinerary;
-use super::problem::SolveWatch;
+use super::problem::{Side, SolveWatch, System};
 use crate::finite::graph::Classes;
 use crate::finite::model::{Members, Subchain, Weights};
 use crate::support::memory;
@@ -65,7 +65,12 @@ impl<'a> ClassOrder<'a> {
         self.starts[class]..self.starts[class + 1]
     }
 
-    pub fn subchain(&self, span: Range<usize>) -> Subchain<'_> {
+    /// The equations of a class whose members have these `leaks`.
+    pub fn system<'s>(&'s self, class: usize, leaks: &'s [f64], side: Side) -> System<'s> {
+        System { chain: self.subchain(self.span(class)), leaks, side }
+    }
+
+    fn subchain(&self, span: Range<usize>) -> Subchain<'_> {
         let (first, members) = (span.start as u32, &self.nodes[span]);
         let part = Members { members, positions: &self.positions, first };
         Subchain { weights: self.weights, part: Some(part) }

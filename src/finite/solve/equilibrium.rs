@@ -1,7 +1,7 @@
 //! Equilibria: the closed classes first, then a system for each.
 
 use super::elimination::{Masses, eliminate_equilibrium};
-use super::iteration::{EquilibriumIteration, MassEstimate, guessed};
+use super::iteration::EquilibriumIteration;
 use super::itinerary::{Engine, Itinerary};
 use super::plan::SolveJob;
 use super::problem::{Accuracy, SolveWatch, System, Work};
@@ -108,45 +108,35 @@ fn solve(
     accuracy: Accuracy,
     watch: &SolveWatch<'_>,
 ) -> Result<ClassEquilibrium> {
-    let in_own_order = || EquilibriumIteration::new(chain, 0..chain.len(), accuracy, watch);
-    let iterated = |estimate: &MassEstimate, is_certified| {
-        let (masses, guarantee) = in_own_order().outcome(estimate, is_certified);
-        ClassEquilibrium { masses: Masses::Plain(masses), guarantee, method: Method::Iteration }
-    };
-    // The best masses so far, which each iteration takes over from the last.
-    let mut estimate = watch.solver.guess.and_then(|guess| guessed(chain, guess));
-    let mut has_iterated = false;
-    let outcome =
-        itinerary.follow(System::equilibrium(chain), SolveJob::Equilibrium, watch, |engine| {
-            let certified = match engine {
-                Engine::Elimination(plan) => {
-                    let masses = eliminate_equilibrium(chain, plan.as_ref(), watch)?;
-                    let (guarantee, method) = (Guarantee::Entrywise, Method::Elimination);
-                    return Ok(Some(ClassEquilibrium { masses, guarantee, method }));
-                }
-                Engine::Steps { patience } => {
-                    in_own_order().by_steps(chain, patience, &mut estimate)
-                }
-                Engine::Multilevel(order, moves) => {
-                    let members = order.members.iter().map(|&member| member as usize);
-                    let mut arranged = estimate.take().map(|old| old.reordered(&order.members));
-                    let iteration = EquilibriumIteration::new(chain, members, accuracy, watch);
-                    let certified = iteration.by_levels(moves, &mut arranged);
-                    estimate = arranged.map(|new| new.reordered(&order.places));
-                    certified
-                }
-            };
-            has_iterated |= !matches!(certified, Err(Error::TooLarge { .. }));
-            Ok(certified?.then_some(()).and(estimate.as_ref()).map(|proved| iterated(proved, true)))
+    let system = System::equilibrium(chain);
+    let mut iteration = EquilibriumIteration::new(system, accuracy, watch);
+    let eliminated =
+        itinerary.follow(system, SolveJob::Equilibrium, watch, |engine| match engine {
+            Engine::Elimination(plan) => eliminate_equilibrium(chain, plan, watch).map(Some),
+            Engine::Steps { patience } => iteration.by_steps(patience).map(|()| None),
+            Engine::Multilevel(order, moves) => iteration.by_levels(order, moves).map(|()| None),
         });
-    let reason = match &outcome {
-        Err(Error::Unsolved { reason, .. }) => *reason,
-        Err(Error::TooLarge { .. }) if has_iterated => Stop::Stalled,
-        _ => return outcome,
+    let iterated = |is_certified| {
+        let (masses, guarantee) = iteration.outcome(is_certified)?;
+        Some(ClassEquilibrium {
+            masses: Masses::Plain(masses),
+            guarantee,
+            method: Method::Iteration,
+        })
+    };
+    let (reason, best) = match eliminated {
+        Ok(Some(masses)) => {
+            let (guarantee, method) = (Guarantee::Entrywise, Method::Elimination);
+            return Ok(ClassEquilibrium { masses, guarantee, method });
+        }
+        Ok(None) => return Ok(iterated(true).expect("an iteration has succeeded")),
+        Err(Error::Unsolved { reason, .. }) => (reason, iterated(false)),
+        Err(error @ Error::TooLarge { .. }) => (Stop::Stalled, Some(iterated(false).ok_or(error)?)),
+        Err(error) => return Err(error),
     };
     // Other work solves chains of its own making, whose states would mean nothing to the caller.
-    Err(match estimate.filter(|_| has_iterated && watch.work == Work::Stationary) {
-        Some(best) => watch.unsolved_with(reason, iterated(&best, false).spread(chain)),
+    Err(match best.filter(|_| watch.work == Work::Stationary) {
+        Some(best) => watch.unsolved_with(reason, best.spread(chain)),
         None => watch.unsolved(reason),
     })
 }

@@ -2,6 +2,8 @@
 //!
 //! The limits here were chosen by hand, from timings on one machine.
 
+use std::sync::Arc;
+
 use super::elimination::Fronts;
 use super::plan::{Budget, CHEAP_DENSE, ClassFacts, Profile, Route, SolveJob, plan};
 use super::problem::{NEEDS_ELIMINATION, SolveWatch, System};
@@ -44,7 +46,7 @@ pub(super) enum Engine<'a> {
     },
     Multilevel(&'a BreadthFirst, &'a Sparse),
     /// Without a plan of fronts, the class is one.
-    Elimination(Option<Fronts>),
+    Elimination(Option<Arc<Fronts>>),
 }
 
 /// One class's way through the methods.
@@ -102,35 +104,31 @@ impl Itinerary {
         })
     }
 
-    /// Has `attempt` try each route for the `job`, until one gives an answer. One that gives none, or
+    /// Has `attempt` try each route for the `job`, until one gives an answer. One that stalls, or
     /// has no room, is not tried again, and the last of those failures is the error.
     pub fn follow<T>(
         &mut self,
         system: System<'_>,
         job: impl FnOnce(ClassFacts) -> SolveJob,
         watch: &SolveWatch<'_>,
-        mut attempt: impl FnMut(Engine<'_>) -> Result<Option<T>>,
+        mut attempt: impl FnMut(Engine<'_>) -> Result<T>,
     ) -> Result<T> {
         let mut routes =
             self.routes.unwrap_or_else(|| plan(job(self.facts(system.chain, watch)), watch.solver));
         if self.routes.is_none() && routes == [None; 4] {
             return Err(watch.unsupported(NEEDS_ELIMINATION));
         }
-        let mut refusal = None;
+        let mut failure = None;
         for index in 0..routes.len() {
             self.routes = Some(routes);
             let Some(route) = routes[index].take() else { continue };
-            refusal = match self
-                .engine(route, system, watch)
-                .and_then(|engine| engine.map_or(Ok(None), &mut attempt))
-            {
-                Ok(Some(answer)) => return Ok(answer),
-                Ok(None) => None,
-                Err(error @ Error::TooLarge { .. }) => Some(error),
-                Err(error) => return Err(error),
-            };
+            match self.engine(route, system, watch).and_then(&mut attempt) {
+                Err(error @ Error::Unsolved { reason: Stop::Stalled, .. }) => failure = Some(error),
+                Err(error @ Error::TooLarge { .. }) => failure = Some(error),
+                outcome => return outcome,
+            }
         }
-        Err(refusal.unwrap_or_else(|| watch.unsolved(Stop::Stalled)))
+        Err(failure.unwrap_or_else(|| watch.stalled()))
     }
 
     fn facts(&self, chain: Subchain<'_>, watch: &SolveWatch<'_>) -> ClassFacts {
@@ -145,29 +143,29 @@ impl Itinerary {
         }
     }
 
-    /// `None` if the route is over its budget.
+    /// A route that is over its budget fails as stalled.
     fn engine(
         &mut self,
         route: Route,
         system: System<'_>,
         watch: &SolveWatch<'_>,
-    ) -> Result<Option<Engine<'_>>> {
+    ) -> Result<Engine<'_>> {
         let budget = match route {
-            Route::Steps(patience) => return Ok(Some(Engine::Steps { patience })),
-            Route::OneFront => return Ok(Some(Engine::Elimination(None))),
+            Route::Steps(patience) => return Ok(Engine::Steps { patience }),
+            Route::OneFront => return Ok(Engine::Elimination(None)),
             Route::Multilevel => None,
             Route::Multifrontal(budget) => Some(budget),
             Route::Reduction | Route::Surfer => unreachable!("no job on a class has these"),
         };
         self.order = self.order.take().or_else(|| BreadthFirst::of(system.chain));
-        let Some(order) = &self.order else { return Ok(None) };
+        let order = self.order.as_ref().ok_or_else(|| watch.stalled())?;
         allow_copy(order, watch)?;
         let moves = &*self.copy.get_or_insert_with(|| order.copy(system.chain));
-        let Some(budget) = budget else { return Ok(Some(Engine::Multilevel(order, moves))) };
+        let Some(budget) = budget else { return Ok(Engine::Multilevel(order, moves)) };
 
         let width = width(order, moves);
         let most = match budget {
-            Budget::Cheap if !is_narrow(width, moves.rows()) => return Ok(None),
+            Budget::Cheap if !is_narrow(width, moves.rows()) => return Err(watch.stalled()),
             Budget::Cheap => {
                 CHEAP_MULTIPLICATIONS.max(MULTIPLICATIONS_A_MOVE * order.moves() as f64)
             }
@@ -175,8 +173,9 @@ impl Itinerary {
             Budget::Any => f64::INFINITY,
         };
         refuse_hopeless_elimination(moves, width)?;
-        let fronts = Fronts::new(system, order, moves, watch)?;
-        Ok((fronts.multiplications() <= most).then_some(Engine::Elimination(Some(fronts))))
+        let fronts = Arc::new(Fronts::new(system, order, moves, watch)?);
+        let is_within = fronts.multiplications() <= most;
+        if is_within { Ok(Engine::Elimination(Some(fronts))) } else { Err(watch.stalled()) }
     }
 }
 

@@ -13,6 +13,7 @@ mod poisson;
 mod problem;
 mod propagate;
 mod substochastic;
+
 pub(crate) use self::censor::censored_weights;
 pub(crate) use self::elimination::{allow_all_pairs, pair_earnings};
 pub(crate) use self::equilibrium::{
@@ -22,8 +23,7 @@ pub(crate) use self::equilibrium::{
 pub(crate) use self::iteration::{Proof, Standing, correction, refine};
 pub(crate) use self::passage::{Passage, TIGHT};
 pub(crate) use self::plan::{Budget, Route, SolveJob, plan};
+pub(crate) use self::poisson::PoissonTicks;
 pub(crate) use self::problem::{Accuracy, ROUNDING, Side, SolveWatch, System, Uncertainty, Work};
 pub(crate) use self::propagate::{Horizon, Propagator};
 pub(crate) use self::substochastic::factorise;
-
-pub(crate) use self::poisson::PoissonTicks;

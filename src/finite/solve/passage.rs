@@ -8,9 +8,8 @@
 use std::collections::HashMap;
 
 use super::class_order::ClassOrder;
-use super::itinerary::Itinerary;
-use super::problem::{Side, SolveWatch, System, Uncertainty};
-use super::substochastic::ClassSolver;
+use super::problem::{Side, SolveWatch, Uncertainty};
+use super::substochastic::ClassSolvers;
 use crate::error::Result;
 use crate::finite::model::Weights;
 use crate::linalg::scalar::Scalar;
@@ -26,18 +25,19 @@ pub(crate) const TIGHT: f64 = 1e-14;
 /// A chain with its stops. It keeps the factors of each class for the next question.
 pub(crate) struct Passage<'a> {
     order: ClassOrder<'a>,
-    solvers: HashMap<usize, ClassSolver>,
-    tolerance: f64,
-    watch: &'a SolveWatch<'a>,
+    solvers: ClassSolvers<'a>,
 }
 
 impl<'a> Passage<'a> {
     /// `stops` has an entry for each node.
     pub fn new(weights: Weights<'a>, stops: &[bool], watch: &'a SolveWatch<'a>) -> Self {
         let mut order = ClassOrder::stops_first(weights, stops);
-        let solvers =
-            order.sort(watch).map(|only| (0, ClassSolver::Trying(only))).into_iter().collect();
-        Self { order, solvers, tolerance: watch.solver.tolerance.unwrap_or(TOLERANCE), watch }
+        let itineraries = order.sort(watch).map(|only| (0, only)).into_iter().collect();
+        let tolerance = watch.solver.tolerance.unwrap_or(TOLERANCE);
+        Self {
+            order,
+            solvers: ClassSolvers { itineraries, factors: HashMap::new(), tolerance, watch },
+        }
     }
 
     /// Stops at the nodes that have one of the closed `classes`.
@@ -50,8 +50,9 @@ impl<'a> Passage<'a> {
     }
 
     /// Has an iteration prove at least this `tolerance`.
-    pub fn within(self, tolerance: f64) -> Self {
-        Self { tolerance: self.tolerance.min(tolerance), ..self }
+    pub fn within(mut self, tolerance: f64) -> Self {
+        self.solvers.tolerance = self.solvers.tolerance.min(tolerance);
+        self
     }
 
     /// Lets each step be the last, but for the chance `discount`.
@@ -64,7 +65,7 @@ impl<'a> Passage<'a> {
     pub fn table(&self, width: usize) -> Result<Vec<Wide>> {
         const WHAT: &str = "the table of answers";
         let length = self.order.nodes.len().saturating_mul(width);
-        self.watch.allow(WHAT, 56.0 * length as f64)?;
+        self.solvers.watch.allow(WHAT, 56.0 * length as f64)?;
         let mut table = memory::try_reserved(WHAT, length)?;
         table.resize(length, Wide::ZERO);
         Ok(table)
@@ -87,7 +88,7 @@ impl<'a> Passage<'a> {
         prize: impl Fn(usize) -> Option<(usize, Wide)>,
         trapped: Wide,
     ) -> Result<Uncertainty> {
-        let Self { order, solvers, tolerance, watch } = self;
+        let Self { order, solvers } = self;
         let width = values.len() / order.nodes.len();
         let row = |node: u32| node as usize * width..(node as usize + 1) * width;
         for &stop in &order.nodes[..order.starts[0]] {
@@ -98,7 +99,7 @@ impl<'a> Passage<'a> {
 
         let (mut wanted, mut leaks, mut uncertainty) = (Vec::new(), Vec::new(), Uncertainty::NONE);
         for class in order.classes() {
-            watch.look_among(class)?;
+            solvers.watch.look_among(class)?;
             let (span, mut outlook) = (order.span(class), Outlook::new(order.ending));
             wanted.clear();
             leaks.clear();
@@ -125,13 +126,8 @@ impl<'a> Passage<'a> {
             } else if let [leak] = leaks[..] {
                 wanted.iter_mut().for_each(|value| *value = *value / leak.into());
             } else {
-                let system = System {
-                    chain: order.subchain(span.clone()),
-                    leaks: &leaks,
-                    side: Side::Right,
-                };
-                let solver = solver_of(solvers, class, system, watch);
-                uncertainty = uncertainty + solver.solve(system, &mut wanted, *tolerance, watch)?;
+                let system = order.system(class, &leaks, Side::Right);
+                uncertainty = uncertainty + solvers.solve(class, system, &mut wanted)?;
             }
             for (&node, solved) in order.nodes[span].iter().zip(wanted.chunks_exact(width)) {
                 values[row(node)].copy_from_slice(solved);
@@ -143,12 +139,11 @@ impl<'a> Passage<'a> {
     /// Replaces the `masses` that start at each node by its mean number of visits, or for a stop by
     /// the mass that ends there.
     pub fn solve_left(&mut self, masses: &mut [Wide]) -> Result<Uncertainty> {
-        let Self { order, solvers, tolerance, watch } = self;
-
+        let Self { order, solvers } = self;
         let (mut arrivals, mut leaks, mut uncertainty) =
             (Vec::new(), Vec::new(), Uncertainty::NONE);
         for class in order.classes().rev() {
-            watch.look_among(class)?;
+            solvers.watch.look_among(class)?;
             let span = order.span(class);
             let nodes = order.nodes[span.clone()].iter().map(|&node| node as usize);
             arrivals.clear();
@@ -164,11 +159,8 @@ impl<'a> Passage<'a> {
             } else if let [leak] = leaks[..] {
                 arrivals[0] = arrivals[0] / leak.into();
             } else {
-                let system =
-                    System { chain: order.subchain(span.clone()), leaks: &leaks, side: Side::Left };
-                let solver = solver_of(solvers, class, system, watch);
-                uncertainty =
-                    uncertainty + solver.solve(system, &mut arrivals, *tolerance, watch)?;
+                let system = order.system(class, &leaks, Side::Left);
+                uncertainty = uncertainty + solvers.solve(class, system, &mut arrivals)?;
             }
             for (node, &mass) in nodes.zip(&arrivals) {
                 masses[node] = mass * order.weights.totals[node].into();
@@ -190,35 +182,22 @@ impl<'a> Passage<'a> {
 
     /// The sum over states of the mean visits to each from itself. Every class must be left.
     pub fn trace(&mut self) -> Result<Wide> {
-        let (Self { order, solvers, watch, .. }, mut trace) = (self, Vec::new());
+        let (Self { order, solvers }, mut trace) = (self, Vec::new());
         for class in order.classes() {
-            watch.look_among(class)?;
+            solvers.watch.look_among(class)?;
             let span = order.span(class);
             let nodes = order.nodes[span.clone()].iter().map(|&node| node as usize);
             let leaks: Vec<f64> = order.leaks(span.clone()).collect();
             let diagonal = if let [leak] = leaks[..] {
                 vec![Wide::from(1.0) / leak.into()]
             } else {
-                let system =
-                    System { chain: order.subchain(span), leaks: &leaks, side: Side::Right };
-                solver_of(solvers, class, system, watch).diagonal(system, watch)?
+                solvers.diagonal(class, order.system(class, &leaks, Side::Right))?
             };
             let states = nodes.zip(diagonal).filter(|&(node, _)| node < order.weights.states);
             trace.extend(states.map(|(node, entry)| entry * order.weights.totals[node].into()));
         }
         Ok(pairwise_sum(&trace))
     }
-}
-
-fn solver_of<'a>(
-    solvers: &'a mut HashMap<usize, ClassSolver>,
-    class: usize,
-    system: System<'_>,
-    watch: &SolveWatch<'_>,
-) -> &'a mut ClassSolver {
-    solvers
-        .entry(class)
-        .or_insert_with(|| ClassSolver::Trying(Itinerary::of_class(system.chain, watch)))
 }
 
 /// What the exits of a class lead to, which may settle its value without arithmetic.

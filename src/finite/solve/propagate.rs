@@ -177,7 +177,7 @@ impl<'a, 'w> Propagator<'a, 'w> {
             return Err(self.watch.unsupported(
                 "rounding may exceed the error that the solver allows, and squaring is ruled out or \
                  too large; allow more",
-));
+            ));
         } else {
             self.watch.allow("the distributions", 24.0 * weights.states as f64)?;
             let values = self.by_steps(start.into_vec(), horizon, rarity)?;

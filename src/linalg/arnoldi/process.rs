@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{ArnoldiSearch, Operator};
 use crate::linalg::eigen::{RawEigenvalue, eigenvalues, eigenvectors};
-use crate::linalg::vector::{CHUNK, add_scaled, dot, in_chunks, scale, vectorised};
+use crate::linalg::vector::{CHUNK, add_scaled, dot, in_chunks, scale, vectorised, vectorised_dot};
 
 /// The residual that is sought, and the most that is accepted, as shares of the operator's norm.
 const TOLERANCE: f64 = 1e-13;
@@ -186,25 +186,15 @@ fn with_partner(values: &[RawEigenvalue], count: usize) -> usize {
 /// Takes the parts along `basis` out of `vector` and scales the rest to length one. Returns the
 /// parts and that length, which is given as zero if it is not above `least` of the whole.
 fn orthonormalise(vector: &mut [f64], basis: &[Vec<f64>], least: f64) -> (Vec<f64>, f64) {
-    let norm = |vector: &[f64]| {
-        vectorised(
-            #[inline(always)]
-            || dot(vector, vector),
-        )
-        .sqrt()
-    };
+    let norm = |vector: &[f64]| vectorised_dot(vector, vector).sqrt();
     let (whole, mut parts) = (norm(vector), vec![0.0; basis.len()]);
     let mut length = whole;
     // What is left after much has cancelled is not yet orthogonal.
     for _ in 0..4 {
         let mut found = vec![0.0; basis.len()];
         let of_chunks = in_chunks(vector.len(), |span| {
-            let along = |other: &Vec<f64>| {
-                vectorised(
-                    #[inline(always)]
-                    || dot(&other[span.clone()], &vector[span.clone()]),
-                )
-            };
+            let along =
+                |other: &Vec<f64>| vectorised_dot(&other[span.clone()], &vector[span.clone()]);
             basis.iter().map(along).collect::<Vec<f64>>()
         });
         of_chunks.iter().for_each(|chunk| add_scaled(&mut found, 1.0, chunk));

@@ -42,18 +42,11 @@ pub(crate) fn pair_earnings<T: Scalar>(
     let reward =
         |(node, total): (usize, &f64)| if node < weights.states { for_a_step * total } else { 0.0 };
     let rewards: &Vec<T> = &weights.totals.iter().enumerate().map(reward).map(T::from).collect();
-    let prizes = Prizes { on_arrival: on_arrival.into(), when_trapped: when_trapped.into() };
-    CensoredChain { weights: &dense, stride, rewards, classes, goes_on: &|| watch.goes_on() }
-        .fill(MatMut::from_row_major_slice_mut(&mut all, size, size), prizes);
+    let (on_arrival, when_trapped) = (on_arrival.into(), when_trapped.into());
+    let goes_on = &|| watch.goes_on();
+    CensoredChain { weights: &dense, stride, rewards, on_arrival, when_trapped, classes, goes_on }
+        .fill(MatMut::from_row_major_slice_mut(&mut all, size, size));
     watch.check().map(|()| all)
-}
-
-/// What a walk earns besides the rewards of its steps.
-#[derive(Clone, Copy)]
-struct Prizes<T> {
-    on_arrival: T,
-    /// For entering a closed class that the goal is not in, which ends the walk.
-    when_trapped: T,
 }
 
 /// A chain watched on some of its states.
@@ -64,6 +57,9 @@ struct CensoredChain<'a, T> {
     stride: usize,
     /// Each state's reward for a step, times its total weight.
     rewards: &'a [T],
+    on_arrival: T,
+    /// The reward for entering a closed class that the goal is not in, which ends the walk.
+    when_trapped: T,
     /// The closed class of each state that is in one.
     classes: &'a [Option<u32>],
     /// After a no, the earnings mean nothing.
@@ -71,16 +67,16 @@ struct CensoredChain<'a, T> {
 }
 
 impl<T: Scalar> CensoredChain<'_, T> {
-    fn fill(&self, mut earnings: MatMut<'_, T>, prizes: Prizes<T>) {
+    fn fill(&self, mut earnings: MatMut<'_, T>) {
         let size = self.rewards.len();
         if size == 1 {
-            row_mut(&mut earnings, 0)[0] = prizes.on_arrival;
+            row_mut(&mut earnings, 0)[0] = self.on_arrival;
             return;
         }
         let half = size / 2;
         let (first, from_first, from_second, second) = earnings.split_at_mut(half, half);
-        let to_first = || self.fill_towards(0..half, half..size, first, from_second, prizes);
-        let to_second = || self.fill_towards(half..size, 0..half, second, from_first, prizes);
+        let to_first = || self.fill_towards(0..half, half..size, first, from_second);
+        let to_second = || self.fill_towards(half..size, 0..half, second, from_first);
         if pieces(size.saturating_pow(3)) > 1 {
             rayon::join(to_first, to_second);
         } else {
@@ -96,7 +92,6 @@ impl<T: Scalar> CensoredChain<'_, T> {
         others: Range<usize>,
         mut among: MatMut<'_, T>,
         mut from_others: MatMut<'_, T>,
-        prizes: Prizes<T>,
     ) {
         let (states, pivots) = (self.rewards.len(), others.len());
         let (size, classes) = (states + 1, &self.classes[goals.clone()]);
@@ -104,7 +99,7 @@ impl<T: Scalar> CensoredChain<'_, T> {
         let rows = front.chunks_exact_mut(size).zip(&mut rewards);
         for (state, (row, reward)) in others.clone().chain(goals.clone()).zip(rows) {
             if self.classes[state].is_some() && !classes.contains(&self.classes[state]) {
-                (row[states], *reward) = (T::from(1.0), prizes.when_trapped);
+                (row[states], *reward) = (T::from(1.0), self.when_trapped);
                 continue;
             }
             let weights = &self.weights[state * self.stride..][..size];
@@ -124,7 +119,7 @@ impl<T: Scalar> CensoredChain<'_, T> {
 
         let (weights, later) = (&front[pivots * size + pivots..], &rewards[pivots..states]);
         CensoredChain { weights, stride: size, rewards: later, classes, ..*self }
-            .fill(among.rb_mut(), prizes);
+            .fill(among.rb_mut());
         (0..pivots).for_each(|k| row_mut(&mut from_others, k).fill(rewards[k]));
         eliminated.settle_many(from_others, among.rb());
     }

@@ -4,16 +4,25 @@
 //! moves on the diagonal, less the moves. See [`gth`](super::gth) for what it holds.
 
 use super::triangular::{solve_exits, solve_onward};
+use crate::finite::solve::problem::Side;
 use crate::linalg::product::{
     MatMut, MatRef, Reborrow, ReborrowMut, add_product, pieces, row, row_mut,
 };
 use crate::linalg::scalar::Scalar;
 use crate::linalg::vector::{add_scaled, dot};
+use crate::support::memory;
+
+/// A solve goes through the pivots in the order of their elimination, and then back.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Substitution {
+    Forward,
+    Back,
+}
 
 /// The parts of a front that elimination has finished with. Vectors have an entry for each pivot,
 /// and then for each state of the *boundary*, which are those left.
 #[derive(Clone, Copy)]
-pub(crate) struct Eliminated<'a, T> {
+pub(super) struct Eliminated<'a, T> {
     /// The columns of the pivots, for all rows.
     columns: MatRef<'a, T>,
     /// The columns of the boundary, for the rows of the pivots.
@@ -21,12 +30,15 @@ pub(crate) struct Eliminated<'a, T> {
 }
 
 impl<'a, T: Scalar> Eliminated<'a, T> {
+    /// The `exits` may be left out for masses in equilibrium, which do not need them.
     #[inline(always)]
     pub fn of_parts(columns: &'a [T], exits: &'a [T], size: usize, pivots: usize) -> Self {
-        let exits = MatRef::from_row_major_slice(exits, pivots, size - pivots);
+        let boundary = if exits.is_empty() { 0 } else { size - pivots };
+        let exits = MatRef::from_row_major_slice(exits, pivots, boundary);
         Self { columns: MatRef::from_row_major_slice(columns, size, pivots), exits }
     }
 
+    #[inline(always)]
     pub fn of_front(front: &'a [T], size: usize, pivots: usize) -> Self {
         Self::of_block(MatRef::from_row_major_slice(front, size, size), pivots)
     }
@@ -47,6 +59,23 @@ impl<'a, T: Scalar> Eliminated<'a, T> {
         self.columns.nrows()
     }
 
+    /// One half of a solve. `note_flow` sees the flow into each pivot, as its mass is found.
+    #[inline(always)]
+    pub fn substitute(
+        self,
+        half: Substitution,
+        side: Side,
+        values: &mut [T],
+        note_flow: impl FnMut(T),
+    ) {
+        match (half, side) {
+            (Substitution::Forward, Side::Right) => self.gather_rewards(values),
+            (Substitution::Back, Side::Right) => self.settle_values(values),
+            (Substitution::Forward, Side::Left) => self.pass_arrivals(values),
+            (Substitution::Back, Side::Left) => self.settle_masses(values, note_flow),
+        }
+    }
+
     /// The first half of Ah = b: each state takes on what is earned at earlier pivots.
     #[inline(always)]
     pub fn gather_rewards(self, values: &mut [T]) {
@@ -59,7 +88,7 @@ impl<'a, T: Scalar> Eliminated<'a, T> {
 
     /// The second half, once the boundary's values are known.
     #[inline(always)]
-    pub fn settle_values(self, values: &mut [T]) {
+    fn settle_values(self, values: &mut [T]) {
         let (own, boundary) = values.split_at_mut(self.pivots());
         for k in (0..self.pivots()).rev() {
             let onward = dot(&row(self.columns, k)[k + 1..], &own[k + 1..]);
@@ -69,7 +98,7 @@ impl<'a, T: Scalar> Eliminated<'a, T> {
 
     /// The first half of yA = b: each pivot passes what arrives there on to later states.
     #[inline(always)]
-    pub fn pass_arrivals(self, arrivals: &mut [T]) {
+    fn pass_arrivals(self, arrivals: &mut [T]) {
         let (own, boundary) = arrivals.split_at_mut(self.pivots());
         for k in 0..self.pivots() {
             let arrived = own[k];
@@ -78,9 +107,9 @@ impl<'a, T: Scalar> Eliminated<'a, T> {
         }
     }
 
-    /// The second half, once the boundary's masses are known. `note_flow` sees the flow into each pivot.
+    /// The second half, once the boundary's masses are known.
     #[inline(always)]
-    pub fn settle_masses(self, masses: &mut [T], mut note_flow: impl FnMut(T)) {
+    fn settle_masses(self, masses: &mut [T], mut note_flow: impl FnMut(T)) {
         for i in (0..self.size()).rev() {
             let weights = row(self.columns, i);
             if i < self.pivots() {
@@ -109,13 +138,18 @@ impl<'a, T: Scalar> Eliminated<'a, T> {
         solve_onward(self.columns.subrows(0, self.pivots()), own, threads);
     }
 
-    /// Fills in A⁻¹ among the front's states, given its lower right corner, which is among the
-    /// boundary. The rest of `inverse` must be zero (Takahashi, Fagan and Chin, 1973).
-    pub fn invert(self, inverse: &mut [T]) {
+    /// A⁻¹ among the front's states, given its lower right `corner`, which is among the boundary. An
+    /// empty one stands for zeros (Takahashi, Fagan and Chin, 1973).
+    pub fn inverse(self, corner: &[T]) -> Vec<T> {
         let (size, pivots) = (self.size(), self.pivots());
         let (factors, entries) = self.columns.split_at_row(pivots);
-        let inverse = MatMut::from_row_major_slice_mut(inverse, size, size);
-        let (mut own, mut boundary) = inverse.split_at_row_mut(pivots);
+        let mut inverse = memory::filled(T::ZERO, size * size);
+        let known = corner.chunks_exact((size - pivots).max(1));
+        for (row, known) in inverse.chunks_exact_mut(size).skip(pivots).zip(known) {
+            row[pivots..].copy_from_slice(known);
+        }
+        let whole = MatMut::from_row_major_slice_mut(&mut inverse, size, size);
+        let (mut own, mut boundary) = whole.split_at_row_mut(pivots);
         let threads = pieces(pivots * size * size);
 
         (0..pivots).for_each(|k| row_mut(&mut own, k)[k] = T::from(1.0));
@@ -126,23 +160,6 @@ impl<'a, T: Scalar> Eliminated<'a, T> {
         add_product(through.rb_mut(), corner.rb(), entries, threads);
         add_product(lower_left, through.rb(), own.rb().subcols(0, pivots), threads);
         self.settle_many(own, boundary.rb());
+        inverse
     }
-}
-
-/// Finds the masses in equilibrium of a front's `pivots`, from their `columns` alone.
-///
-/// `masses` has an entry for each row: zero for the pivots, and known for the boundary. If there is no
-/// boundary, the last pivot has nowhere to go and is given mass one.
-#[inline(always)]
-pub(crate) fn balance<T: Scalar>(
-    columns: &[T],
-    pivots: usize,
-    masses: &mut [T],
-    note_flow: impl FnMut(T),
-) {
-    let mut columns = MatRef::from_row_major_slice(columns, masses.len(), pivots);
-    if pivots == masses.len() {
-        (columns, masses[pivots - 1]) = (columns.subcols(0, pivots - 1), T::from(1.0));
-    }
-    Eliminated { columns, exits: columns.subrows(0, 0) }.settle_masses(masses, note_flow);
 }

@@ -28,6 +28,8 @@ pub(super) struct Front {
     pub pivots: Range<u32>,
     /// Its span of `Fronts::boundaries`: the later states that its pivots touch.
     boundary: Range<usize>,
+    /// Where its [`columns`](Self::columns) and its [`exits`](Self::exits) start.
+    starts: (usize, usize),
     /// The front that takes over the weights among the boundary.
     pub parent: u32,
     pub first_child: u32,
@@ -37,6 +39,16 @@ pub(super) struct Front {
 impl Front {
     pub fn size(&self) -> usize {
         self.pivots.len() + self.boundary.len()
+    }
+
+    /// Where the columns of its pivots are kept, among those of all fronts.
+    pub fn columns(&self) -> Range<usize> {
+        self.starts.0..self.starts.0 + self.size() * self.pivots.len()
+    }
+
+    /// The same for the rest of its pivots' rows.
+    pub fn exits(&self) -> Range<usize> {
+        self.starts.1..self.starts.1 + self.boundary.len() * self.pivots.len()
     }
 }
 
@@ -101,8 +113,9 @@ impl Fronts {
         Ok(plan)
     }
 
-    pub fn size_and_boundary(&self, front: usize) -> (usize, &[u32]) {
-        (self.fronts[front].size(), self.boundary(&self.fronts[front]))
+    /// How many numbers the columns of all fronts are, and how many their exits.
+    pub(super) fn stored(&self) -> (usize, usize) {
+        self.fronts.last().map_or((0, 0), |last| (last.columns().end, last.exits().end))
     }
 
     /// What the plan itself takes, with the slots that carry it out.
@@ -110,7 +123,7 @@ impl Fronts {
         (16 * self.links.len()
             + 28 * self.places.len()
             + 4 * self.boundaries.len()
-            + 96 * self.fronts.len()) as f64
+            + 112 * self.fronts.len()) as f64
     }
 
     pub fn multiplications(&self) -> f64 {
@@ -127,6 +140,16 @@ impl Fronts {
         &self.boundaries[front.boundary.clone()]
     }
 
+    /// The row of a `front` that one of its states has.
+    #[inline]
+    pub(super) fn row_of(&self, front: &Front, state: u32) -> usize {
+        if state < front.pivots.end {
+            (state - front.pivots.start) as usize
+        } else {
+            front.pivots.len() + self.boundary(front).partition_point(|&other| other < state)
+        }
+    }
+
     /// A front and the siblings that follow it.
     pub(super) fn siblings(&self, first: u32) -> impl Iterator<Item = usize> {
         let exists = |front: u32| (front != NONE).then_some(front as usize);
@@ -138,7 +161,7 @@ impl Fronts {
     fn grow(&mut self, states: usize, watch: &SolveWatch<'_>) -> Result<()> {
         // The closed fronts whose boundary starts at each state, as a list of siblings.
         let mut waiting = vec![NONE; self.places.len()];
-        let mut open = OpenFront::new(self.places.len());
+        let mut open = OpenFront { marks: vec![NONE; self.places.len()], ..OpenFront::default() };
         let (mut bytes, mut allowed) = (0.0, 0.0);
         for state in 0..states as u32 {
             if open.pivots.is_empty() || !self.try_to_join(&mut open, state, &waiting) {
@@ -202,7 +225,15 @@ impl Fronts {
         let next_sibling = (self.boundaries.get(start))
             .map_or(NONE, |&first| std::mem::replace(&mut waiting[first as usize], index));
         let (pivots, boundary) = (open.pivots.clone(), start..self.boundaries.len());
-        self.fronts.push(Front { pivots, boundary, parent: NONE, first_child, next_sibling });
+        let starts = self.stored();
+        self.fronts.push(Front {
+            pivots,
+            boundary,
+            starts,
+            parent: NONE,
+            first_child,
+            next_sibling,
+        });
     }
 }
 
@@ -211,6 +242,7 @@ const SMALL_FRONT: usize = 8;
 /// A larger front may be this empty.
 const ZEROS_ONE_IN: usize = 6;
 
+#[derive(Default)]
 struct OpenFront {
     pivots: Range<u32>,
     /// Its pivots and its boundary.
@@ -221,10 +253,6 @@ struct OpenFront {
 }
 
 impl OpenFront {
-    fn new(states: usize) -> Self {
-        Self { pivots: 0..0, touched: Vec::new(), marks: vec![NONE; states], zeros: 0 }
-    }
-
     fn restart(&mut self, state: u32) {
         (self.pivots, self.zeros) = (state..state, 0);
         self.touched.clear();

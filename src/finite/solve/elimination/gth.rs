@@ -33,21 +33,12 @@ pub(crate) fn eliminate<T: Scalar>(front: &mut [T], size: usize, pivots: usize, 
     }
 }
 
-/// Eliminates all the states of `front`, which also have the weights `leaks` to elsewhere.
-pub(crate) fn eliminate_substochastic<T: Scalar>(
-    front: &mut [T],
-    leaks: &mut [T],
+/// Eliminates every state of `block`. `outside` is the total weight of each to the states beyond it.
+pub(super) fn eliminate_all<T: Scalar>(
+    mut block: MatMut<'_, T>,
+    outside: &mut [T],
     goes_on: GoesOn,
 ) {
-    eliminate_all(
-        MatMut::from_row_major_slice_mut(front, leaks.len(), leaks.len()),
-        leaks,
-        goes_on,
-    );
-}
-
-/// `outside` is each state's total weight to the states beyond `block`.
-fn eliminate_all<T: Scalar>(mut block: MatMut<'_, T>, outside: &mut [T], goes_on: GoesOn) {
     let size = block.nrows();
     if size <= TILE {
         return eliminate_one_by_one(block, size, outside);

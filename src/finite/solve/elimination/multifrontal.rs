@@ -4,14 +4,11 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::front::{self, Eliminated};
 use super::fronts::{Front, Fronts, NONE};
-use super::gth::{self, LARGE};
+use super::gth;
 use crate::error::Result;
-use crate::finite::model::Method;
 use crate::finite::solve::problem::{ITEMS_A_LOOK, SolveWatch};
 use crate::linalg::scalar::Scalar;
-use crate::linalg::vector::vectorised;
 use crate::support::memory;
 
 /// Stored numbers below which the tree is not worth a second thread.
@@ -31,27 +28,19 @@ struct FrontSlot<'a, T> {
 }
 
 /// What an elimination leaves, front after front.
-pub(crate) struct Factored<T> {
+pub(crate) struct EliminatedTree<'a, T> {
     pub(super) columns: Vec<T>,
     /// Empty unless they were asked for.
     pub(super) exits: Vec<T>,
-    /// The fronts that no other takes over and that touch kept nodes, whole, with their numbers.
-    pub corners: Vec<(usize, Vec<T>)>,
+    /// The fronts that no other takes over and that touch kept nodes: each whole, and those nodes.
+    pub corners: Vec<(Vec<T>, &'a [u32])>,
 }
 
-fn stored(front: &Front) -> usize {
-    front.size() * front.pivots.len()
-}
-
-fn stored_exits(front: &Front) -> usize {
-    (front.size() - front.pivots.len()) * front.pivots.len()
-}
-
-impl<T: Scalar> Factored<T> {
-    pub fn new(plan: &Fronts, with_exits: bool, watch: &SolveWatch<'_>) -> Result<Self> {
-        let exits_of = |front: &Front| if with_exits { stored_exits(front) } else { 0 };
-        let length: usize = plan.fronts.iter().map(stored).sum();
-        let exits_length: usize = plan.fronts.iter().map(exits_of).sum();
+impl<'a, T: Scalar> EliminatedTree<'a, T> {
+    pub fn new(plan: &'a Fronts, with_exits: bool, watch: &SolveWatch<'_>) -> Result<Self> {
+        let exits_of = |front: &Front| if with_exits { front.exits().len() } else { 0 };
+        let (length, exits_length) =
+            (plan.stored().0, if with_exits { plan.stored().1 } else { 0 });
         let largest = plan.fronts.iter().map(Front::size).max().unwrap_or(0) as f64;
         let numbers = (length + exits_length) as f64 + 3.0 * largest * largest;
         watch.allow("sparse elimination", size_of::<T>() as f64 * numbers + plan.bytes())?;
@@ -61,7 +50,9 @@ impl<T: Scalar> Factored<T> {
         let (mut columns_left, mut exits_left) = (&mut columns[..], &mut exits[..]);
         let slots: Vec<Mutex<FrontSlot<T>>> = (plan.fronts.iter())
             .map(|front| FrontSlot {
-                columns: columns_left.split_off_mut(..stored(front)).expect("the lengths add up"),
+                columns: columns_left
+                    .split_off_mut(..front.columns().len())
+                    .expect("the lengths add up"),
                 exits: exits_left.split_off_mut(..exits_of(front)).expect("the lengths add up"),
                 eliminated: Vec::new(),
                 children_left: plan.siblings(front.first_child).count(),
@@ -80,106 +71,10 @@ impl<T: Scalar> Factored<T> {
         }
         watch.check()?;
         let untaken = slots.into_iter().map(|slot| slot.into_inner().expect(NO_PANIC).eliminated);
-        let corners = untaken.enumerate().filter(|(_, front)| !front.is_empty()).collect();
+        let boundaries = plan.fronts.iter().map(|front| plan.boundary(front));
+        let corners = untaken.zip(boundaries).filter(|(front, _)| !front.is_empty()).collect();
         Ok(Self { columns, exits, corners })
     }
-
-    /// The fronts in the order of elimination. The exits must have been kept.
-    pub(super) fn fronts<'a>(&'a self, plan: &'a Fronts) -> FrontSweep<'a, T> {
-        FrontSweep { fronts: plan.fronts.iter(), columns: &self.columns, exits: &self.exits }
-    }
-
-    /// The diagonal of A⁻¹, by place. Each front needs the inverse only on its parent's states.
-    pub(super) fn inverse_diagonal(&self, plan: &Fronts, watch: &SolveWatch<'_>) -> Result<Vec<T>> {
-        let mut diagonal = memory::filled(T::ZERO, plan.places.len());
-        let mut inherited = vec![Vec::new(); plan.fronts.len()];
-        for (index, (front, eliminated)) in
-            (0..plan.fronts.len()).rev().zip(self.fronts(plan).rev())
-        {
-            let (size, pivots) = (front.size(), front.pivots.len());
-            if size >= LARGE || index.is_multiple_of(ITEMS_A_LOOK) {
-                watch.look(Method::Elimination)?;
-            }
-            let (mut inverse, corner) =
-                (memory::filled(T::ZERO, size * size), std::mem::take(&mut inherited[index]));
-            for (row, known) in inverse
-                .chunks_exact_mut(size)
-                .skip(pivots)
-                .zip(corner.chunks_exact((size - pivots).max(1)))
-            {
-                row[pivots..].copy_from_slice(known);
-            }
-            eliminated.invert(&mut inverse);
-            front
-                .pivots
-                .clone()
-                .enumerate()
-                .for_each(|(k, place)| diagonal[place as usize] = inverse[k * (size + 1)]);
-            for child in plan.siblings(front.first_child) {
-                let boundary = plan.boundary(&plan.fronts[child]).iter();
-                let rows: Vec<usize> = boundary.map(|&state| row_of(plan, front, state)).collect();
-                let row = |&i: &usize| rows.iter().map(move |&j| i * size + j);
-                inherited[child] = rows.iter().flat_map(row).map(|at| inverse[at]).collect();
-            }
-        }
-        Ok(diagonal)
-    }
-}
-
-/// Each front with its factors, from either end.
-pub(super) struct FrontSweep<'a, T> {
-    fronts: std::slice::Iter<'a, Front>,
-    columns: &'a [T],
-    exits: &'a [T],
-}
-
-impl<'a, T: Scalar> Iterator for FrontSweep<'a, T> {
-    type Item = (&'a Front, Eliminated<'a, T>);
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        let front = self.fronts.next()?;
-        let columns = self.columns.split_off(..stored(front))?;
-        let exits = self.exits.split_off(..stored_exits(front))?;
-        Some((front, Eliminated::of_parts(columns, exits, front.size(), front.pivots.len())))
-    }
-}
-
-impl<T: Scalar> DoubleEndedIterator for FrontSweep<'_, T> {
-    #[inline(always)]
-    fn next_back(&mut self) -> Option<Self::Item> {
-        let front = self.fronts.next_back()?;
-        let columns = self.columns.split_off(self.columns.len() - stored(front)..)?;
-        let exits = self.exits.split_off(self.exits.len() - stored_exits(front)..)?;
-        Some((front, Eliminated::of_parts(columns, exits, front.size(), front.pivots.len())))
-    }
-}
-
-/// Numbers that balance the weights, for the caller's states.
-pub(super) fn balance_fronts<T: Scalar>(
-    plan: &Fronts,
-    watch: &SolveWatch<'_>,
-    mut note_flow: impl FnMut(T),
-) -> Result<Vec<T>> {
-    let columns = Factored::new(plan, false, watch)?.columns;
-    let mut masses = memory::filled(T::ZERO, plan.places.len());
-    let (mut local, mut unread) = (Vec::new(), &columns[..]);
-    vectorised(
-        #[inline(always)]
-        || {
-            for front in plan.fronts.iter().rev() {
-                let pivots = front.pivots.len();
-                local.clear();
-                local.resize(pivots, T::ZERO);
-                local.extend(plan.boundary(front).iter().map(|&later| masses[later as usize]));
-                let (earlier, columns) = unread.split_at(unread.len() - stored(front));
-                front::balance(columns, pivots, &mut local, &mut note_flow);
-                masses[front.pivots.start as usize..][..pivots].copy_from_slice(&local[..pivots]);
-                unread = earlier;
-            }
-        },
-    );
-    Ok(memory::collected(plan.places.iter().map(|&place| masses[place as usize])))
 }
 
 /// Eliminates a leaf, and each ancestor of which it completes the last child.
@@ -200,7 +95,7 @@ fn climb<T: Scalar>(
             let eliminated = std::mem::take(&mut slot(child).eliminated);
             rows.clear();
             let boundary = plan.boundary(&plan.fronts[child]);
-            rows.extend(boundary.iter().map(|&state| row_of(plan, front, state)));
+            rows.extend(boundary.iter().map(|&state| plan.row_of(front, state)));
             add_corner(&mut matrix, size, &eliminated, plan.fronts[child].size(), &rows);
         }
         gth::eliminate(&mut matrix, size, pivots, &goes_on);
@@ -230,22 +125,13 @@ fn climb<T: Scalar>(
     }
 }
 
-#[inline]
-fn row_of(plan: &Fronts, front: &Front, state: u32) -> usize {
-    if state < front.pivots.end {
-        (state - front.pivots.start) as usize
-    } else {
-        front.pivots.len() + plan.boundary(front).partition_point(|&other| other < state)
-    }
-}
-
 /// The front with only the chain's own weights to and from its pivots.
 fn own_weights<T: Scalar>(plan: &Fronts, front: &Front) -> Vec<T> {
     let size = front.size();
     let mut matrix = memory::filled(T::ZERO, size * size);
     for (row, pivot) in front.pivots.clone().enumerate() {
         for link in plan.links(pivot) {
-            let other = row_of(plan, front, link.later);
+            let other = plan.row_of(front, link.later);
             let index = if link.outgoing { row * size + other } else { other * size + row };
             matrix[index] = matrix[index] + link.weight.into();
         }

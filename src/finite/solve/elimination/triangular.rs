@@ -12,16 +12,28 @@ pub(super) fn halve(size: usize) -> usize {
     size.div_ceil(TILE).div_ceil(2) * TILE
 }
 
+/// Shares the columns of `matrix`, which are solved apart, among `threads`.
+fn share_columns<T: Scalar>(
+    matrix: MatMut<'_, T>,
+    threads: usize,
+    solve: &(impl Fn(MatMut<'_, T>) + Sync),
+) {
+    if threads <= 1 {
+        return solve(matrix);
+    }
+    let (first, columns) = (threads / 2, matrix.ncols());
+    let (near, far) = matrix.split_at_col_mut(columns * first / threads);
+    rayon::join(
+        || share_columns(near, first, solve),
+        || share_columns(far, threads - first, solve),
+    );
+}
+
 /// Turns the weights out of the eliminated states into the probabilities of where each leads
 /// next among the later states: `(D - L)⁻¹ exits`.
 pub(super) fn solve_exits<T: Scalar>(factors: MatRef<'_, T>, exits: MatMut<'_, T>, threads: usize) {
     if threads > 1 {
-        let cut = exits.ncols() * (threads / 2) / threads;
-        let (near, far) = exits.split_at_col_mut(cut);
-        rayon::join(
-            || solve_exits(factors, near, threads / 2),
-            || solve_exits(factors, far, threads - threads / 2),
-        );
+        share_columns(exits, threads, &|exits| solve_exits(factors, exits, 1));
     } else if factors.nrows() > TILE {
         let cut = halve(factors.nrows());
         let (first, _, between, second) = factors.split_at(cut, cut);
@@ -45,12 +57,8 @@ pub(super) fn solve_entries<T: Scalar>(
     threads: usize,
 ) {
     if threads > 1 {
-        let cut = entries.nrows() * (threads / 2) / threads;
-        let (top, bottom) = entries.split_at_row_mut(cut);
-        rayon::join(
-            || solve_entries(factors, top, threads / 2),
-            || solve_entries(factors, bottom, threads - threads / 2),
-        );
+        let solve = |rows: MatMut<'_, T>| solve_entries(factors, rows.transpose_mut(), 1);
+        share_columns(entries.transpose_mut(), threads, &solve);
     } else if factors.nrows() > TILE {
         let cut = halve(factors.nrows());
         let (first, between, _, second) = factors.split_at(cut, cut);
@@ -74,12 +82,7 @@ pub(super) fn solve_onward<T: Scalar>(
     threads: usize,
 ) {
     if threads > 1 {
-        let cut = values.ncols() * (threads / 2) / threads;
-        let (near, far) = values.split_at_col_mut(cut);
-        rayon::join(
-            || solve_onward(factors, near, threads / 2),
-            || solve_onward(factors, far, threads - threads / 2),
-        );
+        share_columns(values, threads, &|values| solve_onward(factors, values, 1));
     } else if factors.nrows() > TILE {
         let cut = halve(factors.nrows());
         let (first, between, _, second) = factors.split_at(cut, cut);

@@ -7,7 +7,7 @@
 //! And any *Lyapunov function* g, with Ag ≥ ct and c > 0, shows that h ≤ (g − g at the anchor) / c. So
 //! two rough solutions, however they were found, and one exact look at each, give a bound.
 
-use std::ops::Add;
+use std::ops::{Add, Range};
 
 use super::moves::Moves;
 use crate::finite::solve::problem::Side;
@@ -19,27 +19,50 @@ use crate::support::memory;
 const UNDERFLOW: f64 = 1e-300;
 
 /// The equations of equilibrium.
-pub(super) struct Balance<'a, M> {
-    pub moves: &'a M,
-    pub totals: &'a [f64],
+pub(super) struct Balance<'a> {
+    pub moves: Moves<'a>,
+    /// Each state's total weight, self-loop included.
+    pub totals: Vec<f64>,
     /// Each state's total weight of moves.
     pub leaving: Vec<Double>,
     /// The most terms in any sum over a state's moves, in and out, and the few that join them.
     terms: f64,
 }
 
-impl<'a, M: Moves> Balance<'a, M> {
-    /// No state may have more than `most_moves` moves in and out.
-    pub fn new(moves: &'a M, totals: &'a [f64], most_moves: usize) -> Self {
+impl<'a> Balance<'a> {
+    /// The states may also have the weights `leaks` to elsewhere.
+    pub fn new(moves: Moves<'a>, totals: Vec<f64>, leaks: &[f64]) -> Self {
         let mut leaving = memory::filled(Double::default(), totals.len());
         moves.add_at_sources(&vec![(); totals.len()], &mut leaving, |(), (), weight| weight.into());
-        Self { moves, totals, leaving, terms: most_moves as f64 + 8.0 }
+        update(&mut leaving, leaks, |leaving, leak| leaving + leak.into());
+        Self { terms: moves.most_moves() as f64 + 8.0, moves, totals, leaving }
     }
 
-    /// The same, where the states also have the weights `leaks` to elsewhere.
-    pub fn leaking(mut self, leaks: &[f64]) -> Self {
-        update(&mut self.leaving, leaks, |leaving, leak| leaving + leak.into());
-        self
+    /// The masses with which each state is left equally often, as a first guess.
+    pub fn equal_flows(&self) -> Vec<f64> {
+        let leaving = self.leaving.iter().map(|leaving| leaving.high);
+        let least = leaving.clone().fold(f64::INFINITY, f64::min);
+        memory::collected(leaving.map(|leaving| least / leaving))
+    }
+
+    /// The flow out of each state.
+    pub fn outflows(&self, masses: &[Double]) -> impl Iterator<Item = f64> {
+        masses.iter().zip(&self.leaving).map(|(mass, leaving)| mass.high * leaving.high)
+    }
+
+    /// The state with the most flow, which is the soonest reached.
+    pub fn anchor(&self, masses: &[Double]) -> usize {
+        let flows = self.outflows(masses).enumerate();
+        flows.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(state, _)| state)
+    }
+
+    /// The total of the masses as probabilities, of which the `hubs`, ascending, hold none.
+    pub fn probability(&self, masses: &[Double], hubs: &[u32]) -> f64 {
+        let of_states = |nodes: Range<usize>| {
+            let states = nodes.filter(|&node| hubs.binary_search(&(node as u32)).is_err());
+            states.map(|state| masses[state].high * self.totals[state]).sum::<f64>()
+        };
+        in_chunks(masses.len(), of_states).into_iter().sum()
     }
 
     /// b − Ah or b − yA, for the right-hand side `wanted`, in which the terms cancel to 32 digits.
@@ -107,7 +130,7 @@ impl<'a, M: Moves> Balance<'a, M> {
         });
         let doubt = |descent: &Descent| self.terms * f64::EPSILON * descent.gross;
         let rate = |(descent, total): (&Descent, &f64)| (descent.net - doubt(descent)) / total;
-        let rates = descents.iter().zip(self.totals).map(rate).enumerate();
+        let rates = descents.iter().zip(&self.totals).map(rate).enumerate();
         // Written so that a NaN gives zero.
         let least = rates.fold(f64::INFINITY, |least, (state, rate)| {
             if state == anchor { least } else { least.min(rate.max(0.0)) }
@@ -117,7 +140,7 @@ impl<'a, M: Moves> Balance<'a, M> {
             return Judgement::Times(memory::collected(lyapunov.iter().map(time)));
         }
         let wanted =
-            descents.iter().zip(self.totals).map(|(descent, total)| total + 4.0 * doubt(descent));
+            descents.iter().zip(&self.totals).map(|(descent, total)| total + 4.0 * doubt(descent));
         let wanted = memory::collected(wanted);
         let missing = memory::collected(
             wanted.iter().zip(&descents).map(|(want, descent)| want - descent.net),

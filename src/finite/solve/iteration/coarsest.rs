@@ -1,7 +1,8 @@
 //! The last level of aggregation: a small chain, eliminated once and then solved many times.
 
-use crate::finite::solve::elimination::{Eliminated, front, gth};
-use crate::linalg::scalar::Scalar;
+use crate::finite::model::Sparse;
+use crate::finite::solve::elimination::Factors;
+use crate::finite::solve::problem::Side;
 use crate::linalg::vector::normalise;
 use crate::linalg::wide::Wide;
 
@@ -10,21 +11,20 @@ pub(crate) struct CoarsestLevel {
     /// The states from the least massive to the most. The last is pinned to zero in each solution,
     /// which is well conditioned only for a state that is often visited.
     order: Vec<usize>,
-    front: Vec<f64>,
+    factors: Factors<f64>,
 }
 
 impl CoarsestLevel {
-    /// Factors the irreducible chain with the weights `(from, to, weight)`, and writes the `masses`
-    /// that balance them.
-    pub fn new(entries: impl Iterator<Item = (usize, usize, f64)>, masses: &mut [f64]) -> Self {
+    /// Factors an irreducible chain, and writes the `masses` that balance its `moves`.
+    pub fn new(moves: &Sparse, masses: &mut [f64]) -> Self {
         let size = masses.len();
         let mut weights = vec![0.0; size * size];
-        entries.for_each(|(from, to, weight)| weights[from * size + to] += weight);
+        for from in 0..size {
+            moves.row(from).for_each(|(to, weight)| weights[from * size + to] += weight);
+        }
 
-        let mut wide: Vec<Wide> = weights.iter().map(|&weight| weight.into()).collect();
-        let mut exact = vec![Wide::ZERO; size];
-        gth::eliminate(&mut wide, size, size, &|| true);
-        front::balance(&wide, size, &mut exact, |_| {});
+        let wide: Vec<Wide> = weights.iter().map(|&weight| weight.into()).collect();
+        let mut exact = Factors::dense(wide, size, &[], &|| true).balance(drop);
         normalise(&mut exact);
         masses.iter_mut().zip(exact).for_each(|(mass, exact)| *mass = exact.to_f64());
 
@@ -32,36 +32,18 @@ impl CoarsestLevel {
         order.sort_by(|&a, &b| masses[a].total_cmp(&masses[b]));
         let row =
             |&from: &usize| order.iter().map(|&to| weights[from * size + to]).collect::<Vec<_>>();
-        let mut front: Vec<f64> = order.iter().flat_map(row).collect();
-        gth::eliminate(&mut front, size, size, &|| true);
-        Self { order, front }
+        let factors = Factors::dense(order.iter().flat_map(row).collect(), size, &[], &|| true);
+        Self { order, factors }
     }
 
-    /// The last state is the boundary, and is never eliminated.
-    fn eliminated(&self) -> Eliminated<'_, f64> {
-        Eliminated::of_front(&self.front, self.order.len(), self.order.len() - 1)
-    }
-
-    fn in_order(&self, values: &[f64]) -> Vec<f64> {
-        self.order.iter().map(|&state| values[state]).collect()
-    }
-
-    /// Adds a solution of yA = `residual` to `solution`, and clears the residual.
-    pub fn solve_left(&self, residual: &mut [f64], solution: &mut [f64]) {
-        let mut values = self.in_order(residual);
-        self.eliminated().pass_arrivals(&mut values);
-        values[self.order.len() - 1] = 0.0;
-        self.eliminated().settle_masses(&mut values, |_| {});
-        self.order.iter().zip(values).for_each(|(&state, value)| solution[state] += value);
-        residual.fill(0.0);
-    }
-
-    /// Writes a solution of Ag = `wanted`.
-    pub fn solve_right(&self, wanted: &[f64], solution: &mut [f64]) {
-        let mut values = self.in_order(wanted);
-        self.eliminated().gather_rewards(&mut values);
-        values[self.order.len() - 1] = 0.0;
-        self.eliminated().settle_values(&mut values);
-        self.order.iter().zip(values).for_each(|(&state, value)| solution[state] = value);
+    /// A solution for the right-hand side `wanted`, as each state with its entry.
+    pub fn solve(
+        &self,
+        side: Side,
+        wanted: &[f64],
+    ) -> impl Iterator<Item = (usize, f64)> + use<'_> {
+        let mut values: Vec<f64> = self.order.iter().map(|&state| wanted[state]).collect();
+        self.factors.solve_one(side, &mut values);
+        self.order.iter().copied().zip(values)
     }
 }

@@ -4,10 +4,7 @@
 //! where r is the imbalance, and there A⁻¹ has no negative entry. So if a *cover* z, which is zero at
 //! the anchor, has zA ≥ f / 2 for some flows f, and |r| ≤ ηf, then |e| ≤ 2ηz.
 
-use super::equilibrium::MassEstimate;
-use super::l1::MassRefinement;
-use super::moves::Moves;
-use super::preconditioner::Preconditioner;
+use super::l1::{MassEstimate, MassRefinement};
 use super::refine::{DEEPEST, Proof, Standing, correction, positive_part, refine, worst_share};
 use crate::error::Result;
 use crate::finite::solve::problem::Side;
@@ -22,29 +19,28 @@ const ROUGH: f64 = 1e-3;
 /// The least flow whose imbalance can be told from underflow.
 const LEAST_FLOW: f64 = 1e-270;
 
-impl<M: Moves, P: Preconditioner> MassRefinement<'_, M, P> {
+impl MassRefinement<'_> {
     /// Replaces masses that are right in L1 by ones that are right entry by entry, if it can.
-    pub(super) fn sharpen(&self, estimate: &mut MassEstimate) -> Result<bool> {
+    pub(super) fn sharpen(&self, estimate: &mut MassEstimate) -> Result<()> {
         // Smaller masses are noise, and each round takes them down by as much as a solve can.
-        let noise = DEEPEST * self.flow(estimate) / estimate.masses.len() as f64;
+        let flow: f64 = self.balance.outflows(&estimate.masses).sum();
+        let noise = DEEPEST * flow / estimate.masses.len() as f64;
         let mut masses = estimate.masses.clone();
         update(&mut masses, &self.balance.leaving, |mass, leaving| {
             mass + (noise / leaving.high).into()
         });
-        let shares = FlowShares { refinement: self, anchor: self.anchor(estimate) };
+        let shares = FlowShares { refinement: self, anchor: self.balance.anchor(&estimate.masses) };
         let (own, flows) = (MassEstimate { masses, bound: 2.0 }, Vec::new());
         let mut proof = EntrywiseProof { shares, estimate: own, flows, cover: None };
-        let is_proved = refine(&mut proof)?;
-        if is_proved {
-            *estimate = proof.estimate;
-        }
-        Ok(is_proved)
+        refine(&mut proof, self.watch)?;
+        *estimate = proof.estimate;
+        Ok(())
     }
 }
 
 /// The argument above.
-struct EntrywiseProof<'a, M, P> {
-    shares: FlowShares<'a, M, P>,
+struct EntrywiseProof<'a> {
+    shares: FlowShares<'a>,
     estimate: MassEstimate,
     /// What the next correction measures each equation by.
     flows: Vec<f64>,
@@ -52,11 +48,11 @@ struct EntrywiseProof<'a, M, P> {
     cover: Option<[Vec<f64>; 2]>,
 }
 
-impl<M: Moves, P: Preconditioner> Proof for EntrywiseProof<'_, M, P> {
+impl Proof for EntrywiseProof<'_> {
     fn examine(&mut self) -> Result<Standing> {
         let Self { shares, estimate, flows, cover } = self;
         let (balance, masses) = (shares.refinement.balance, &estimate.masses);
-        let plain = memory::collected(masses.iter().map(|mass| mass.high));
+        let plain = estimate.rounded();
         flows.clone_from(&plain);
         update(flows, &balance.leaving, |mass, leaving| mass * leaving.high);
         if !flows.iter().all(|&flow| flow >= LEAST_FLOW) {
@@ -67,9 +63,7 @@ impl<M: Moves, P: Preconditioner> Proof for EntrywiseProof<'_, M, P> {
         if cover.is_none() && size < ROUGH {
             let values = memory::filled(Double::default(), flows.len());
             let mut proof = CoverProof { shares, masses, flows, values, missing: flows.clone() };
-            if !refine(&mut proof)? {
-                return Ok(Standing::Hopeless);
-            }
+            refine(&mut proof, shares.refinement.watch)?;
             let values = memory::collected(proof.values.iter().map(|value| value.high));
             *cover = Some([flows.clone(), values]);
         }
@@ -98,15 +92,15 @@ impl<M: Moves, P: Preconditioner> Proof for EntrywiseProof<'_, M, P> {
 }
 
 /// Shows that some `values` cover the `flows`.
-struct CoverProof<'a, M, P> {
-    shares: &'a FlowShares<'a, M, P>,
+struct CoverProof<'a> {
+    shares: &'a FlowShares<'a>,
     masses: &'a [Double],
     flows: &'a [f64],
     values: Vec<Double>,
     missing: Vec<f64>,
 }
 
-impl<M: Moves, P: Preconditioner> Proof for CoverProof<'_, M, P> {
+impl Proof for CoverProof<'_> {
     const MOST_ROUNDS: usize = 4;
 
     fn examine(&mut self) -> Result<Standing> {
@@ -129,12 +123,12 @@ impl<M: Moves, P: Preconditioner> Proof for CoverProof<'_, M, P> {
 }
 
 /// The equations off an anchor, each divided by its state's flow so that all count alike.
-struct FlowShares<'a, M, P> {
-    refinement: &'a MassRefinement<'a, M, P>,
+struct FlowShares<'a> {
+    refinement: &'a MassRefinement<'a>,
     anchor: usize,
 }
 
-impl<M: Moves, P: Preconditioner> FlowShares<'_, M, P> {
+impl FlowShares<'_> {
     /// The most that the `residual` of a `solution` can be off the anchor, as a share of the `flows`.
     fn worst(&self, residual: &[f64], solution: &[Double], flows: &[f64]) -> f64 {
         let mut doubted = self.refinement.balance.doubted(residual, solution);
@@ -144,15 +138,15 @@ impl<M: Moves, P: Preconditioner> FlowShares<'_, M, P> {
 
     /// Solves yA = `wanted` off the anchor, until each residual is within `goal` of its flow.
     fn solve(&self, mut wanted: Vec<f64>, flows: &[f64], goal: f64) -> Result<(Vec<f64>, bool)> {
-        let MassRefinement { problem, preconditioner, patience, .. } = self.refinement;
+        let MassRefinement { preconditioner, patience, watch, .. } = self.refinement;
         update(&mut wanted, flows, |wanted, flow| wanted / flow);
         wanted[self.anchor] = 0.0;
-        let mut scratch = memory::filled(0.0, flows.len());
-        correction(wanted, (goal, *patience), problem.watch, &largest_size, |residual, solution| {
+        let mut relax = preconditioner.relaxation(flows.len());
+        correction(wanted, (goal, *patience), watch, &largest_size, |residual, solution| {
             update(residual, flows, |share, flow| share * flow);
             // The anchor gets the equation that makes the whole system solvable.
             residual[self.anchor] = -pairwise_sum(residual);
-            preconditioner.relax_left(residual, solution, &mut scratch);
+            relax(Side::Left, residual, solution);
             residual[self.anchor] = 0.0;
             update(residual, flows, |net, flow| net / flow);
         })

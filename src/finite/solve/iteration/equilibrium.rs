@@ -1,128 +1,82 @@
 //! The equilibrium of an irreducible chain, by an iteration that proves its error.
 
-use std::ops::Range;
-
 use super::certificate::Balance;
-use super::l1::MassRefinement;
-use super::moves::most_moves;
-use super::multilevel::Multilevel;
-use super::preconditioner::Jacobi;
-use super::steps::{ChainMoves, allow_iteration};
+use super::l1::{FINAL_ROUNDING, MassEstimate, MassRefinement};
+use super::moves::{Moves, allow_iteration};
+use super::preconditioner::Preconditioner;
 use crate::error::Result;
+use crate::finite::graph::BreadthFirst;
 use crate::finite::model::{Guarantee, Sparse, Subchain};
-use crate::finite::solve::problem::{Accuracy, SolveWatch};
-use crate::linalg::double::Double;
-use crate::linalg::vector::{in_chunks, normalise};
+use crate::finite::solve::problem::{Accuracy, SolveWatch, System};
 use crate::support::memory;
 
-/// The L1 error of the row totals, and of rounding and normalising the answer.
-pub(super) const FINAL_ROUNDING: f64 = 1e-13;
-
-/// The cycles that multilevel aggregation may take for each tenfold gain.
-pub(super) const MULTILEVEL_PATIENCE: usize = 40;
-
-/// Masses that balance a chain's weights, as far as is known.
-pub(crate) struct MassEstimate {
-    pub(super) masses: Vec<Double>,
-    /// A proved bound on the L1 error of their probabilities, before those are rounded.
-    pub(super) bound: f64,
-}
-
-impl MassEstimate {
-    pub(super) fn of(masses: &[f64]) -> Self {
-        Self { masses: memory::collected(masses.iter().map(|&mass| mass.into())), bound: 2.0 }
-    }
-
-    /// The same masses with state `i` taken from state `sources[i]`.
-    pub fn reordered(&self, sources: &[u32]) -> Self {
-        let masses = memory::collected(sources.iter().map(|&source| self.masses[source as usize]));
-        Self { masses, bound: self.bound }
-    }
-}
-
-/// What an iteration needs to know besides the moves, in their order of the states.
+/// Each method takes over the best masses from the last, and fails unless it proves their accuracy.
 pub(crate) struct EquilibriumIteration<'a> {
-    /// Each node's total weight, self-loop included.
-    pub totals: Vec<f64>,
-    /// The nodes that are hubs, and so hold no probability.
-    pub hubs: Vec<usize>,
-    pub accuracy: Accuracy,
-    pub watch: &'a SolveWatch<'a>,
+    system: System<'a>,
+    accuracy: Accuracy,
+    watch: &'a SolveWatch<'a>,
+    /// `None` until a method has had room to begin.
+    estimate: Option<MassEstimate>,
 }
 
 impl<'a> EquilibriumIteration<'a> {
-    /// For the members of `chain` in the given order.
-    pub fn new(
-        chain: Subchain<'_>,
-        members: impl Iterator<Item = usize> + Clone,
-        accuracy: Accuracy,
-        watch: &'a SolveWatch<'a>,
-    ) -> Self {
-        let nodes = members.map(|member| chain.node(member));
-        let totals = memory::collected(nodes.clone().map(|node| chain.weights.totals[node]));
-        let hubs = nodes.enumerate().filter(|&(_, node)| node >= chain.weights.states);
-        Self { totals, hubs: hubs.map(|(position, _)| position).collect(), accuracy, watch }
-    }
-
-    /// The total of the masses as probabilities.
-    pub(super) fn mass(&self, masses: &[Double]) -> f64 {
-        let of_states = |nodes: Range<usize>| {
-            let states = nodes.filter(|node| self.hubs.binary_search(node).is_err());
-            states.map(|state| masses[state].high * self.totals[state]).sum::<f64>()
-        };
-        in_chunks(masses.len(), of_states).into_iter().sum()
-    }
-
-    /// The probabilities, and what is proved of them.
-    pub fn outcome(&self, estimate: &MassEstimate, is_certified: bool) -> (Vec<f64>, Guarantee) {
-        let times = estimate.masses.iter().zip(&self.totals).map(|(mass, total)| mass.high * total);
-        let mut probabilities = memory::collected(times);
-        self.hubs.iter().for_each(|&hub| probabilities[hub] = 0.0);
-        normalise(&mut probabilities);
-        if probabilities.iter().any(|probability| !probability.is_finite()) {
-            probabilities = self.totals.iter().map(|_| 1.0).collect();
-            self.hubs.iter().for_each(|&hub| probabilities[hub] = 0.0);
-            normalise(&mut probabilities);
-            return (probabilities, Guarantee::L1(2.0));
-        }
-        let bound = Guarantee::L1((estimate.bound + FINAL_ROUNDING).min(2.0));
-        (
-            probabilities,
-            if is_certified && self.accuracy.is_entrywise { Guarantee::Entrywise } else { bound },
-        )
+    pub fn new(system: System<'a>, accuracy: Accuracy, watch: &'a SolveWatch<'a>) -> Self {
+        Self { system, accuracy, watch, estimate: None }
     }
 
     /// Iterates with steps of the chain itself, of which `patience` may go to each tenfold gain. A
-    /// matrix that is not stored stays so. Returns whether the estimate is certified.
-    pub fn by_steps(
-        &self,
-        chain: Subchain<'_>,
-        patience: usize,
-        estimate: &mut Option<MassEstimate>,
-    ) -> Result<bool> {
-        let (moves, most_moves) = ChainMoves::new(chain, self.watch)?;
-        let balance = &Balance::new(&moves, &self.totals, most_moves);
-        let estimate = estimate.get_or_insert_with(|| equal_flows(&balance.leaving));
-        MassRefinement { problem: self, balance, preconditioner: Jacobi::new(balance), patience }
-            .run(estimate)
+    /// matrix that is not stored stays so.
+    pub fn by_steps(&mut self, patience: usize) -> Result<()> {
+        let Self { system: system @ System { chain, .. }, accuracy, watch, .. } = *self;
+        let totals = (0..chain.len()).map(|member| system.total(member));
+        let balance = &Balance::new(Moves::of(chain, watch)?, memory::collected(totals), &[]);
+        let hubs: Vec<u32> = (chain.states() as u32..chain.len() as u32).collect();
+        let start = self.start().unwrap_or_else(|| MassEstimate::of(&balance.equal_flows()));
+        let preconditioner = Preconditioner::jacobi(balance);
+        let refinement = MassRefinement { balance, preconditioner, watch, patience };
+        refinement.run(self.estimate.insert(start), &hubs, accuracy)
     }
 
-    /// Iterates by multilevel aggregation. Returns whether the estimate is certified.
-    pub fn by_levels(&self, moves: &Sparse, estimate: &mut Option<MassEstimate>) -> Result<bool> {
-        allow_iteration(moves.rows(), 36.0 * moves.targets.len() as f64, self.watch)?;
-        let balance = &Balance::new(moves, &self.totals, most_moves(moves, moves.rows()));
-        let start = estimate.take().unwrap_or_else(|| equal_flows(&balance.leaving));
-        let mut masses = memory::collected(start.masses.into_iter().map(|mass| mass.high));
-        let preconditioner = Multilevel::new(moves, &mut masses);
-        let estimate = estimate.insert(MassEstimate::of(&masses));
-        drop(masses);
-        MassRefinement { problem: self, balance, preconditioner, patience: MULTILEVEL_PATIENCE }
-            .run(estimate)
+    /// Iterates by multilevel aggregation, on `moves` that are copied in the given `order`.
+    pub fn by_levels(&mut self, order: &BreadthFirst, moves: &Sparse) -> Result<()> {
+        let Self { system, accuracy, watch, .. } = *self;
+        allow_iteration(moves.rows(), 36.0 * moves.targets.len() as f64, watch)?;
+        let totals = order.members.iter().map(|&member| system.total(member as usize));
+        let balance = &Balance::new(Moves::Copied(moves), memory::collected(totals), &[]);
+        let mut hubs = order.places[system.chain.states()..].to_vec();
+        hubs.sort_unstable();
+        let masses = match self.start() {
+            Some(start) => order.arranged(&start.rounded()),
+            None => balance.equal_flows(),
+        };
+        let (refinement, mut estimate) = MassRefinement::by_levels(balance, moves, masses, watch);
+        let outcome = refinement.run(&mut estimate, &hubs, accuracy);
+        let masses = order.places.iter().map(|&place| estimate.masses[place as usize]);
+        self.estimate = Some(MassEstimate { masses: memory::collected(masses), ..estimate });
+        outcome
+    }
+
+    /// The best masses so far, or else those of the caller's guess.
+    fn start(&mut self) -> Option<MassEstimate> {
+        self.estimate.take().or_else(|| guessed(self.system.chain, self.watch.solver.guess?))
+    }
+
+    /// The probabilities and what is proved of them, if any method has begun.
+    pub fn outcome(&self, is_certified: bool) -> Option<(Vec<f64>, Guarantee)> {
+        let (estimate, system) = (self.estimate.as_ref()?, self.system);
+        let probabilities = system.probabilities(system.flows(estimate.rounded()));
+        Some(if probabilities.iter().any(|probability| !probability.is_finite()) {
+            (system.probabilities(vec![1.0; probabilities.len()]), Guarantee::L1(2.0))
+        } else if is_certified && self.accuracy.is_entrywise {
+            (probabilities, Guarantee::Entrywise)
+        } else {
+            (probabilities, Guarantee::L1((estimate.bound + FINAL_ROUNDING).min(2.0)))
+        })
     }
 }
 
 /// The masses of a guess at the probabilities of a chain's states, if it gives `chain` any.
-pub(crate) fn guessed(chain: Subchain<'_>, guess: &[f64]) -> Option<MassEstimate> {
+fn guessed(chain: Subchain<'_>, guess: &[f64]) -> Option<MassEstimate> {
     let weights = chain.weights;
     let mut masses = memory::collected((0..chain.len()).map(|member| {
         guess.get(chain.node(member)).map_or(0.0, |time| time / weights.totals[chain.node(member)])
@@ -134,11 +88,4 @@ pub(crate) fn guessed(chain: Subchain<'_>, guess: &[f64]) -> Option<MassEstimate
         });
     }
     masses.iter().any(|&mass| mass > 0.0).then(|| MassEstimate::of(&masses))
-}
-
-/// The guess that each state is left equally often.
-pub(super) fn equal_flows(leaving: &[Double]) -> MassEstimate {
-    let least = leaving.iter().fold(f64::INFINITY, |least, leaving| least.min(leaving.high));
-    let masses = memory::collected(leaving.iter().map(|leaving| (least / leaving.high).into()));
-    MassEstimate { masses, bound: 2.0 }
 }

@@ -1,14 +1,14 @@
 //! Refines masses, in 32 digits, until their L1 error is proved small enough.
 
 use super::certificate::{Balance, Judgement};
-use super::equilibrium::{EquilibriumIteration, FINAL_ROUNDING, MassEstimate};
-use super::moves::Moves;
+use super::multilevel::Multilevel;
 use super::preconditioner::Preconditioner;
 use super::refine::{DEEPEST, Proof, Standing, correction, positive_part, refine, worst_share};
 use crate::error::Result;
+use crate::finite::model::Sparse;
+use crate::finite::solve::problem::{Accuracy, Side, SolveWatch};
 use crate::linalg::double::Double;
-use crate::linalg::krylov::{inner, l1_norm};
-use crate::linalg::vector::update;
+use crate::linalg::vector::{inner, l1_norm, update};
 use crate::support::memory;
 
 /// How far the first imbalance is cut before a preconditioner is fitted again.
@@ -17,10 +17,33 @@ const ROUGH: f64 = 1e-4;
 /// The least imbalance, as a share of all flow, that masses in `f64` reliably reach.
 const DEEPEST_AT_FIRST: f64 = 2e-15;
 
-pub(super) struct MassRefinement<'a, M, P> {
-    pub problem: &'a EquilibriumIteration<'a>,
-    pub balance: &'a Balance<'a, M>,
-    pub preconditioner: P,
+/// The L1 error of the row totals, and of rounding and normalising the answer.
+pub(super) const FINAL_ROUNDING: f64 = 1e-13;
+
+/// The cycles that multilevel aggregation may take for each tenfold gain.
+const MULTILEVEL_PATIENCE: usize = 40;
+
+/// Masses that balance a chain's weights, as far as is known.
+pub(super) struct MassEstimate {
+    pub masses: Vec<Double>,
+    /// A proved bound on the L1 error of their probabilities, before those are rounded.
+    pub bound: f64,
+}
+
+impl MassEstimate {
+    pub fn of(masses: &[f64]) -> Self {
+        Self { masses: memory::collected(masses.iter().map(|&mass| mass.into())), bound: 2.0 }
+    }
+
+    pub fn rounded(&self) -> Vec<f64> {
+        memory::collected(self.masses.iter().map(|mass| mass.high))
+    }
+}
+
+pub(super) struct MassRefinement<'a> {
+    pub balance: &'a Balance<'a>,
+    pub preconditioner: Preconditioner<'a>,
+    pub watch: &'a SolveWatch<'a>,
     /// The steps that a solve may take for each tenfold gain.
     pub patience: usize,
 }
@@ -34,50 +57,61 @@ struct LyapunovFunction {
     judgement: Judgement,
 }
 
-impl<M: Moves, P: Preconditioner> MassRefinement<'_, M, P> {
+impl<'a> MassRefinement<'a> {
+    /// Aggregates the `moves` of a `balance` around a guess of the `masses`, which that improves.
+    pub fn by_levels(
+        balance: &'a Balance<'a>,
+        moves: &'a Sparse,
+        mut masses: Vec<f64>,
+        watch: &'a SolveWatch<'a>,
+    ) -> (Self, MassEstimate) {
+        let preconditioner = Preconditioner::Multilevel(Multilevel::new(moves, &mut masses));
+        let patience = MULTILEVEL_PATIENCE;
+        (Self { balance, preconditioner, watch, patience }, MassEstimate::of(&masses))
+    }
+
     /// Gets the masses roughly right, fits the preconditioner to them, and says if that went well.
-    pub fn begin(&mut self, estimate: &mut MassEstimate) -> Result<bool> {
-        let Self { balance, problem, .. } = *self;
-        let imbalance = balance.imbalance(&estimate.masses);
-        let flow = self.flow(estimate);
-        let goal = if P::LEARNS {
+    pub fn begin(&mut self, estimate: &mut MassEstimate, tolerance: f64) -> Result<bool> {
+        let imbalance = self.balance.imbalance(&estimate.masses);
+        let flow: f64 = self.balance.outflows(&estimate.masses).sum();
+        let goal = if self.preconditioner.is_multilevel() {
             (ROUGH * l1_norm(&imbalance)).max(DEEPEST * flow)
         } else {
             // What would do if the anchor were as easy to find as in a chain that mixes at once.
-            flow * (problem.accuracy.tolerance / (4 * imbalance.len()) as f64).max(DEEPEST_AT_FIRST)
+            flow * (tolerance / (4 * imbalance.len()) as f64).max(DEEPEST_AT_FIRST)
         };
         let reached = self.correct(estimate, imbalance, goal)?;
         Ok(self.refit(estimate) || reached)
     }
 
-    /// Improves `estimate`, whose bound is valid whenever this returns, and says if it is enough.
-    pub fn run(mut self, estimate: &mut MassEstimate) -> Result<bool> {
-        if !self.begin(estimate)? {
-            return Ok(false);
+    /// Improves `estimate` until it is accurate enough. Its bound is valid even if that fails. The
+    /// `hubs`, which are ascending, hold no probability.
+    pub fn run(
+        mut self,
+        estimate: &mut MassEstimate,
+        hubs: &[u32],
+        accuracy: Accuracy,
+    ) -> Result<()> {
+        let (watch, tolerance) = (self.watch, accuracy.tolerance);
+        if !self.begin(estimate, tolerance)? {
+            return Err(watch.stalled());
         }
         let lyapunov = self.anchored(estimate);
-        let is_proved = refine(&mut L1Proof { refinement: &mut self, estimate, lyapunov })?;
-        Ok(is_proved && (!self.problem.accuracy.is_entrywise || self.sharpen(estimate)?))
-    }
-
-    pub(super) fn flow(&self, estimate: &MassEstimate) -> f64 {
-        let flows = estimate.masses.iter().zip(&self.balance.leaving);
-        flows.map(|(mass, leaving)| mass.high * leaving.high).sum()
+        refine(&mut L1Proof { refinement: &mut self, estimate, lyapunov, hubs, tolerance }, watch)?;
+        if accuracy.is_entrywise { self.sharpen(estimate) } else { Ok(()) }
     }
 
     /// Fits the preconditioner to the masses, if it is one that learns.
     fn refit(&mut self, estimate: &mut MassEstimate) -> bool {
-        if !P::LEARNS {
-            return false;
-        }
+        let Preconditioner::Multilevel(levels) = &mut self.preconditioner else { return false };
         // Masses below the imbalance are noise, which would show the preconditioner false traps.
         let imbalance = l1_norm(&self.balance.imbalance(&estimate.masses));
-        let noise =
-            (100.0 * imbalance).min(1e-6 * self.flow(estimate)) / estimate.masses.len() as f64;
+        let flow: f64 = self.balance.outflows(&estimate.masses).sum();
+        let noise = (100.0 * imbalance).min(1e-6 * flow) / estimate.masses.len() as f64;
         let masses = estimate.masses.iter().zip(&self.balance.leaving);
         let mut masses =
             memory::collected(masses.map(|(mass, leaving)| mass.high + noise / leaving.high));
-        self.preconditioner.refit(&mut masses);
+        levels.refit(&mut masses);
         // Where a drift carries errors along, the residual stays level until they have crossed.
         self.patience *= 2;
         // Masses with a proof are kept: sweeps in `f64` could only blur them.
@@ -89,15 +123,10 @@ impl<M: Moves, P: Preconditioner> MassRefinement<'_, M, P> {
 
     /// Cuts the imbalance of the masses to `goal`, and says whether that worked.
     fn correct(&self, estimate: &mut MassEstimate, imbalance: Vec<f64>, goal: f64) -> Result<bool> {
-        let mut scratch = memory::filled(0.0, imbalance.len());
-        let (steps, reached) = correction(
-            imbalance,
-            (goal, self.patience),
-            self.problem.watch,
-            &l1_norm,
-            |residual, solution| self.preconditioner.relax_left(residual, solution, &mut scratch),
-        )?;
-        drop(scratch);
+        let mut relax = self.preconditioner.relaxation(imbalance.len());
+        let relax = move |residual: &mut _, solution: &mut _| relax(Side::Left, residual, solution);
+        let (steps, reached) =
+            correction(imbalance, (goal, self.patience), self.watch, &l1_norm, relax)?;
         // A correction may add any multiple of the answer, and a negative one flips its sign.
         let total: f64 =
             estimate.masses.iter().zip(&steps).map(|(mass, step)| mass.high + step).sum();
@@ -110,15 +139,9 @@ impl<M: Moves, P: Preconditioner> MassRefinement<'_, M, P> {
         Ok(reached)
     }
 
-    /// The state with the most flow, which is the soonest reached.
-    pub(super) fn anchor(&self, estimate: &MassEstimate) -> usize {
-        let flow = |state: &usize| estimate.masses[*state].high * self.balance.leaving[*state].high;
-        (0..estimate.masses.len()).max_by(|a, b| flow(a).total_cmp(&flow(b))).unwrap_or(0)
-    }
-
     fn anchored(&self, estimate: &MassEstimate) -> LyapunovFunction {
         let (masses, totals, anchor) =
-            (&estimate.masses, self.balance.totals, self.anchor(estimate));
+            (&estimate.masses, &self.balance.totals, self.balance.anchor(&estimate.masses));
         let mut odds = memory::collected(masses.iter().map(|mass| mass.high / masses[anchor].high));
         odds[anchor] = 0.0;
         let [wanted, missing] = [(); 2].map(|()| memory::collected(totals.iter().copied()));
@@ -130,18 +153,17 @@ impl<M: Moves, P: Preconditioner> MassRefinement<'_, M, P> {
     fn raise(&self, lyapunov: &mut LyapunovFunction) -> Result<bool> {
         let LyapunovFunction { anchor, odds, values, judgement } = lyapunov;
         let Judgement::Short { wanted, missing } = judgement else { return Ok(true) };
-        let (anchor, mut scratch) = (*anchor, memory::filled(0.0, odds.len()));
+        let (anchor, mut relax) = (*anchor, self.preconditioner.relaxation(odds.len()));
         // The anchor has no equation. Giving it the one that makes the whole system solvable lets the
         // function settle as fast as the chain mixes, rather than as slowly as it finds the anchor.
         let relax = |residual: &mut [f64], solution: &mut [f64]| {
             residual[anchor] = -inner(odds, residual);
-            self.preconditioner.relax_right(residual, solution, &mut scratch);
+            relax(Side::Right, residual, solution);
             residual[anchor] = 0.0;
         };
         missing[anchor] = 0.0;
         let (missing, size) = (std::mem::take(missing), &|left: &[f64]| worst_share(left, wanted));
-        let (steps, reached) =
-            correction(missing, (0.5, self.patience), self.problem.watch, size, relax)?;
+        let (steps, reached) = correction(missing, (0.5, self.patience), self.watch, size, relax)?;
         update(values, &steps, |value, step| value + step.into());
         *judgement = self.balance.judge(values, anchor);
         Ok(reached || matches!(judgement, Judgement::Times(_)))
@@ -149,27 +171,29 @@ impl<M: Moves, P: Preconditioner> MassRefinement<'_, M, P> {
 }
 
 /// The argument of the [`certificate`](super::certificate).
-struct L1Proof<'a, 'b, M, P> {
-    refinement: &'a mut MassRefinement<'b, M, P>,
+struct L1Proof<'a, 'b> {
+    refinement: &'a mut MassRefinement<'b>,
     estimate: &'a mut MassEstimate,
     lyapunov: LyapunovFunction,
+    hubs: &'a [u32],
+    tolerance: f64,
 }
 
-impl<M: Moves, P: Preconditioner> Proof for L1Proof<'_, '_, M, P> {
+impl Proof for L1Proof<'_, '_> {
     fn examine(&mut self) -> Result<Standing> {
-        let Self { refinement, estimate, lyapunov } = self;
-        let MassRefinement { balance, problem, .. } = **refinement;
-        if !P::IS_SERIAL && !refinement.raise(lyapunov)? {
+        let Self { refinement, estimate, lyapunov, hubs, tolerance } = self;
+        let MassRefinement { balance, watch, .. } = **refinement;
+        if !refinement.preconditioner.is_multilevel() && !refinement.raise(lyapunov)? {
             return Ok(Standing::Hopeless);
         }
         let residual = balance.imbalance(&estimate.masses);
-        let (size, wanted) = (l1_norm(&residual), problem.accuracy.tolerance - FINAL_ROUNDING);
+        let (size, wanted) = (l1_norm(&residual), *tolerance - FINAL_ROUNDING);
         let mut bound = None;
         if let Judgement::Times(times) = &lyapunov.judgement {
             let error = balance.error(&estimate.masses, &residual, times);
-            let proved = *bound.insert(2.0 * error / problem.mass(&estimate.masses));
+            let proved = *bound.insert(2.0 * error / balance.probability(&estimate.masses, hubs));
             estimate.bound = proved.min(2.0);
-            problem.watch.note_bound(estimate.bound);
+            watch.note_bound(estimate.bound);
             if proved <= wanted {
                 return Ok(Standing::Proved);
             }
@@ -182,9 +206,10 @@ impl<M: Moves, P: Preconditioner> Proof for L1Proof<'_, '_, M, P> {
     }
 
     fn correct(&mut self, residual: Vec<f64>, goal: f64) -> Result<bool> {
-        let Self { refinement, estimate, lyapunov } = self;
+        let Self { refinement, estimate, lyapunov, .. } = self;
         let correct = || refinement.correct(estimate, residual, goal);
-        let (corrected, raised) = if P::IS_SERIAL {
+        // Aggregation keeps only one thread busy, so the two solves run side by side.
+        let (corrected, raised) = if refinement.preconditioner.is_multilevel() {
             rayon::join(correct, || refinement.raise(lyapunov))
         } else {
             (correct(), Ok(true))

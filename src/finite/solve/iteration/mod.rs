@@ -10,9 +10,10 @@ mod moves;
 mod multilevel;
 mod preconditioner;
 mod refine;
-mod steps;
+mod rows;
 mod substochastic;
 mod tiles;
-pub(crate) use self::equilibrium::{EquilibriumIteration, MassEstimate, guessed};
+
+pub(crate) use self::equilibrium::EquilibriumIteration;
 pub(crate) use self::refine::{Proof, Standing, correction, refine};
 pub(crate) use self::substochastic::SubstochasticIteration;

@@ -1,209 +1,98 @@
 //! The two passes over a chain's moves that an iteration needs, for each way of holding them.
 
 use std::borrow::Cow;
-use std::ops::{Add, Range};
+use std::ops::Range;
 
-use rayon::prelude::*;
+use super::rows::{ByRows, DenseMoves, Summand};
+use super::tiles::Tiles;
+use crate::error::Result;
+use crate::finite::model::{Sparse, Subchain, WeightSource};
+use crate::finite::solve::elimination::one_front;
+use crate::finite::solve::problem::SolveWatch;
 
-use crate::finite::model::{Sparse, Subchain};
-use crate::linalg::vector::{update, vectorised};
-use crate::support::memory;
+/// The most vectors of `f64` that an iteration holds at once.
+const VECTORS: f64 = 32.0;
 
-/// What a pass adds up.
-pub(super) trait Summand: Copy + Default + Add<Output = Self> + Send + Sync {}
-
-impl<T: Copy + Default + Add<Output = T> + Send + Sync> Summand for T {}
+/// Checks that there is room to iterate on `states`, with `copies` bytes of the matrix.
+pub(super) fn allow_iteration(states: usize, copies: f64, watch: &SolveWatch<'_>) -> Result<()> {
+    watch.allow("the iteration", 8.0 * VECTORS * states as f64 + copies)
+}
 
 /// The weights between different states. Terms are inlined into loops that may be vectorised.
-pub(super) trait Moves: Sync {
+pub(super) enum Moves<'a> {
+    Dense(DenseMoves<'a>),
+    /// With the number of entries in the whole chain.
+    Tiled(Tiles, usize),
+    /// Read where they are, so a matrix that is not stored stays so.
+    Rows(Subchain<'a>),
+    /// In an order with locality, for aggregation.
+    Copied(&'a Sparse),
+}
+
+impl<'a> Moves<'a> {
+    /// For steps of the chain itself, in the quickest form that fits.
+    pub fn of(chain: Subchain<'a>, watch: &SolveWatch<'_>) -> Result<Self> {
+        let (states, entries) = (chain.len(), chain.weights.entries);
+        allow_iteration(states, 0.0, watch)?;
+        let fits = |bytes: f64| allow_iteration(states, bytes, watch).is_ok();
+        let dense = |weights| Self::Dense(DenseMoves { weights, states });
+        Ok(match (chain.weights.dense(), chain.weights.source) {
+            (Some(weights), _) if chain.part.is_none() => dense(Cow::Borrowed(weights)),
+            (Some(_), _) if fits(8.0 * (states as f64).powi(2)) => {
+                dense(Cow::Owned(one_front(chain, watch)?))
+            }
+            (None, WeightSource::Stored(_)) if fits(12.0 * entries as f64) => {
+                Self::Tiled(Tiles::new(chain), entries)
+            }
+            _ => Self::Rows(chain),
+        })
+    }
+
+    /// A bound on how many moves lead into and out of one state.
+    pub fn most_moves(&self) -> usize {
+        match self {
+            Self::Dense(moves) => 2 * moves.states,
+            // Rounding is far from mattering where steps succeed, so a crude count will do.
+            Self::Tiled(_, entries) => *entries,
+            Self::Rows(chain) => chain.most_moves(chain.len()),
+            Self::Copied(moves) => moves.most_moves(moves.rows()),
+        }
+    }
+
     /// The number of states whose moves can be added at their targets without the others'.
-    fn wave(&self) -> usize {
-        usize::MAX
+    pub fn wave(&self) -> usize {
+        if let Self::Tiled(tiles, _) = self { tiles.wave() } else { usize::MAX }
     }
 
     /// Adds `term(values[from], weight)` to `totals[to]`, for each move from `sources`, which are
     /// whole waves.
-    fn add_at_targets<V: Copy + Sync, T: Summand>(
+    pub fn add_at_targets<V: Copy + Sync, T: Summand>(
         &self,
         sources: Range<usize>,
         values: &[V],
         totals: &mut [T],
         term: impl Fn(V, f64) -> T + Sync,
-    );
+    ) {
+        match self {
+            Self::Dense(moves) => moves.add_at_targets(sources, values, totals, term),
+            Self::Tiled(moves, _) => moves.add_at_targets(sources, values, totals, term),
+            Self::Rows(moves) => moves.add_at_targets(sources, values, totals, term),
+            Self::Copied(moves) => moves.add_at_targets(sources, values, totals, term),
+        }
+    }
 
     /// Adds `term(values[from], values[to], weight)` to `totals[from]`, for each move.
-    fn add_at_sources<V: Copy + Sync, T: Summand>(
-        &self,
-        values: &[V],
-        totals: &mut [T],
-        term: impl Fn(V, V, f64) -> T + Sync,
-    );
-}
-
-/// Moves that are read a row at a time.
-pub(super) trait ByRows: Sync {
-    /// How many runs of rows are added up apart, each into totals of its own. It must not depend on
-    /// the threads, or the rounding would.
-    fn lanes(&self) -> usize;
-
-    fn for_each_move(&self, from: usize, visit: impl FnMut(usize, f64));
-
-    #[inline(always)]
-    fn scatter<T: Summand>(&self, from: usize, totals: &mut [T], term: impl Fn(f64) -> T) {
-        self.for_each_move(from, |to, weight| totals[to] = totals[to] + term(weight));
-    }
-
-    #[inline(always)]
-    fn gather<V: Copy, T: Summand>(
-        &self,
-        from: usize,
-        values: &[V],
-        term: impl Fn(V, f64) -> T,
-    ) -> T {
-        let mut total = T::default();
-        self.for_each_move(from, |to, weight| total = total + term(values[to], weight));
-        total
-    }
-}
-
-impl<R: ByRows> Moves for R {
-    fn add_at_targets<V: Copy + Sync, T: Summand>(
-        &self,
-        sources: Range<usize>,
-        values: &[V],
-        totals: &mut [T],
-        term: impl Fn(V, f64) -> T + Sync,
-    ) {
-        let lanes = self.lanes();
-        let (first, rows) = (sources.start, sources.len().div_ceil(lanes));
-        let mut spares: Vec<_> =
-            (1..lanes).map(|_| memory::filled(T::default(), totals.len())).collect();
-        let mut all: Vec<&mut [T]> = spares.iter_mut().map(Vec::as_mut_slice).collect();
-        all.push(totals);
-        all.into_par_iter().zip(values[sources].par_chunks(rows)).enumerate().for_each(
-            |(lane, (totals, values))| {
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        for (from, &value) in (first + lane * rows..).zip(values) {
-                            self.scatter(from, totals, |weight| term(value, weight));
-                        }
-                    },
-                );
-            },
-        );
-        spares.iter().for_each(|spare| update(totals, spare, T::add));
-    }
-
-    fn add_at_sources<V: Copy + Sync, T: Summand>(
+    pub fn add_at_sources<V: Copy + Sync, T: Summand>(
         &self,
         values: &[V],
         totals: &mut [T],
         term: impl Fn(V, V, f64) -> T + Sync,
     ) {
-        let rows = values.len().div_ceil(8 * rayon::current_num_threads()).max(256);
-        totals.par_chunks_mut(rows).enumerate().for_each(|(band, totals)| {
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (from, total) in (band * rows..).zip(totals) {
-                        let own = values[from];
-                        *total = *total
-                            + self.gather(from, values, |other, weight| term(own, other, weight));
-                    }
-                },
-            );
-        });
-    }
-}
-
-/// For rows without self-loops.
-impl ByRows for Sparse {
-    fn lanes(&self) -> usize {
-        1
-    }
-
-    #[inline(always)]
-    fn for_each_move(&self, from: usize, mut visit: impl FnMut(usize, f64)) {
-        self.row(from).for_each(|(to, weight)| visit(to, weight));
-    }
-}
-
-impl ByRows for Subchain<'_> {
-    /// A lane costs a pass over the states, which only long rows repay.
-    fn lanes(&self) -> usize {
-        if self.weights.entries < 16 * self.weights.nodes() { 2 } else { 4 }
-    }
-
-    #[inline(always)]
-    fn for_each_move(&self, from: usize, visit: impl FnMut(usize, f64)) {
-        self.for_each(from, visit);
-    }
-}
-
-/// A row-major matrix, whose zeros count as moves so that its loops have no branch.
-pub(crate) struct DenseMoves<'a> {
-    pub weights: Cow<'a, [f64]>,
-    pub states: usize,
-}
-
-impl DenseMoves<'_> {
-    /// The parts of a row on either side of the diagonal.
-    #[inline(always)]
-    fn sides(&self, from: usize) -> [(Range<usize>, &[f64]); 2] {
-        let row = &self.weights[from * self.states..][..self.states];
-        [(0..from, &row[..from]), (from + 1..self.states, &row[from + 1..])]
-    }
-}
-
-impl ByRows for DenseMoves<'_> {
-    fn lanes(&self) -> usize {
-        8
-    }
-
-    fn for_each_move(&self, from: usize, mut visit: impl FnMut(usize, f64)) {
-        for (targets, weights) in self.sides(from) {
-            targets.zip(weights).for_each(|(to, &weight)| visit(to, weight));
+        match self {
+            Self::Dense(moves) => moves.add_at_sources(values, totals, term),
+            Self::Tiled(moves, _) => moves.add_at_sources(values, totals, term),
+            Self::Rows(moves) => moves.add_at_sources(values, totals, term),
+            Self::Copied(moves) => moves.add_at_sources(values, totals, term),
         }
     }
-
-    #[inline(always)]
-    fn scatter<T: Summand>(&self, from: usize, totals: &mut [T], term: impl Fn(f64) -> T) {
-        for (targets, weights) in self.sides(from) {
-            for (total, &weight) in totals[targets].iter_mut().zip(weights) {
-                *total = *total + term(weight);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn gather<V: Copy, T: Summand>(
-        &self,
-        from: usize,
-        values: &[V],
-        term: impl Fn(V, f64) -> T,
-    ) -> T {
-        // Wide enough that the compiler keeps the inner loop, and vectorises it.
-        let mut lanes = [T::default(); 64];
-        for (targets, weights) in self.sides(from) {
-            for (values, weights) in values[targets].chunks(64).zip(weights.chunks(64)) {
-                for ((lane, &value), &weight) in lanes.iter_mut().zip(values).zip(weights) {
-                    *lane = *lane + term(value, weight);
-                }
-            }
-        }
-        lanes.into_iter().fold(T::default(), T::add)
-    }
-}
-
-/// The most moves into and out of one state.
-pub(super) fn most_moves(moves: &impl ByRows, states: usize) -> usize {
-    let mut counts = memory::filled(0_usize, states);
-    for from in 0..states {
-        moves.for_each_move(from, |to, _| {
-            counts[from] += 1;
-            counts[to] += 1;
-        });
-    }
-    counts.into_iter().max().unwrap_or(0)
 }

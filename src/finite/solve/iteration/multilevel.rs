@@ -6,9 +6,9 @@ use std::ops::Neg;
 
 use super::coarsen::{Coarse, work};
 use super::coarsest::CoarsestLevel;
-use super::moves::{ByRows, Summand};
-use super::preconditioner::Preconditioner;
+use super::rows::{ByRows, Summand};
 use crate::finite::model::Sparse;
+use crate::finite::solve::problem::Side;
 use crate::linalg::double::Double;
 use crate::linalg::vector::normalise;
 use crate::support::memory;
@@ -66,9 +66,7 @@ impl<'a> Multilevel<'a> {
         levels: &mut Vec<Level<'a>>,
     ) -> CoarsestLevel {
         if moves.rows() <= MOST_ELIMINATED {
-            let entries =
-                (0..moves.rows()).flat_map(|i| moves.row(i).map(move |(j, weight)| (i, j, weight)));
-            return CoarsestLevel::new(entries, masses);
+            return CoarsestLevel::new(&moves, masses);
         }
         let mut holding = leaving(&moves);
         holding.iter_mut().for_each(|leaving| *leaving = leaving.recip());
@@ -89,10 +87,29 @@ impl<'a> Multilevel<'a> {
         coarsest
     }
 
-    fn cycle_left(&self, depth: usize, residual: &mut [f64], solution: &mut [f64]) {
+    /// Builds the levels again around better `masses`, and may improve them.
+    pub fn refit(&mut self, masses: &mut [f64]) {
+        self.levels.clear();
+        *self = Self::new(self.finest, masses);
+    }
+
+    pub fn relax_right(&self, residual: &mut [f64], solution: &mut [f64], steps: &mut [f64]) {
+        steps.fill(0.0);
+        self.cycle_right(0, residual, steps);
+        for state in 0..steps.len() {
+            residual[state] -= descent(self.finest, state, steps);
+            solution[state] += steps[state];
+        }
+    }
+
+    /// Relaxes the masses of the level at `depth`.
+    pub fn cycle_left(&self, depth: usize, residual: &mut [f64], solution: &mut [f64]) {
         let Some(Level { moves, holding, groups, shares, count, visits }) = self.levels.get(depth)
         else {
-            return self.coarsest.solve_left(residual, solution);
+            self.coarsest
+                .solve(Side::Left, residual)
+                .for_each(|(state, step)| solution[state] += step);
+            return residual.fill(0.0);
         };
         let moves: &Sparse = moves;
         let settle = |state: usize, residual: &mut [f64], solution: &mut [f64]| {
@@ -128,7 +145,8 @@ impl<'a> Multilevel<'a> {
     fn cycle_right(&self, depth: usize, wanted: &[f64], values: &mut [f64]) {
         let Some(Level { moves, holding, groups, shares, count, visits }) = self.levels.get(depth)
         else {
-            return self.coarsest.solve_right(wanted, values);
+            let solution = self.coarsest.solve(Side::Right, wanted);
+            return solution.for_each(|(state, value)| values[state] = value);
         };
         let moves: &Sparse = moves;
         let missing = |state: usize, values: &[f64]| wanted[state] - descent(moves, state, values);
@@ -191,27 +209,4 @@ fn smooth(moves: &Sparse, holding: &[f64], masses: &mut [f64]) {
     }
     normalise(masses);
     masses.iter_mut().for_each(|mass| *mass = mass.max(LEAST_MASS));
-}
-
-impl Preconditioner for Multilevel<'_> {
-    const LEARNS: bool = true;
-    const IS_SERIAL: bool = true;
-
-    fn relax_left(&self, residual: &mut [f64], solution: &mut [f64], _: &mut [f64]) {
-        self.cycle_left(0, residual, solution);
-    }
-
-    fn relax_right(&self, residual: &mut [f64], solution: &mut [f64], steps: &mut [f64]) {
-        steps.fill(0.0);
-        self.cycle_right(0, residual, steps);
-        for state in 0..steps.len() {
-            residual[state] -= descent(self.finest, state, steps);
-            solution[state] += steps[state];
-        }
-    }
-
-    fn refit(&mut self, masses: &mut [f64]) {
-        self.levels.clear();
-        *self = Self::new(self.finest, masses);
-    }
 }

@@ -6,42 +6,52 @@ use rayon::prelude::*;
 
 use super::certificate::Balance;
 use super::moves::Moves;
+use super::multilevel::Multilevel;
+use crate::finite::solve::problem::Side;
 use crate::linalg::vector::CHUNK;
 use crate::support::memory;
 
-/// Each `relax_` method adds to `solution` an approximate solution for the right-hand side
-/// `residual`, and leaves there what it did not account for. `scratch` is as long as they are.
-pub(super) trait Preconditioner: Sync {
-    /// Whether [`refit`](Self::refit) does anything.
-    const LEARNS: bool = false;
+pub(super) enum Preconditioner<'a> {
+    Jacobi(Jacobi<'a>),
+    /// It learns from better masses, and keeps only one thread busy.
+    Multilevel(Multilevel<'a>),
+}
 
-    /// Whether a relaxation keeps only one thread busy, so that the two should run side by side.
-    const IS_SERIAL: bool = false;
+impl<'a> Preconditioner<'a> {
+    pub fn jacobi(balance: &'a Balance<'a>) -> Self {
+        let reciprocals = balance.leaving.iter().map(|leaving| 1.0 / leaving.high);
+        Self::Jacobi(Jacobi { moves: &balance.moves, reciprocals: memory::collected(reciprocals) })
+    }
 
-    /// For the masses, yA = r.
-    fn relax_left(&self, residual: &mut [f64], solution: &mut [f64], scratch: &mut [f64]);
+    pub fn is_multilevel(&self) -> bool {
+        matches!(self, Self::Multilevel(_))
+    }
 
-    /// For values, Ag = r.
-    fn relax_right(&self, residual: &mut [f64], solution: &mut [f64], scratch: &mut [f64]);
-
-    /// Learns from better masses, and may improve them.
-    fn refit(&mut self, _masses: &mut [f64]) {}
+    /// A function of `(side, residual, solution)` on so many `states`. It adds to the solution an
+    /// approximate one for the residual, and leaves in the residual what it did not account for.
+    pub fn relaxation(&self, states: usize) -> impl FnMut(Side, &mut [f64], &mut [f64]) {
+        let mut steps = memory::filled(0.0, states);
+        move |side, residual, solution| match (self, side) {
+            (Self::Jacobi(jacobi), Side::Left) => jacobi.relax_left(residual, solution, &mut steps),
+            (Self::Jacobi(jacobi), Side::Right) => {
+                jacobi.relax_right(residual, solution, &mut steps)
+            }
+            (Self::Multilevel(levels), Side::Left) => levels.cycle_left(0, residual, solution),
+            (Self::Multilevel(levels), Side::Right) => {
+                levels.relax_right(residual, solution, &mut steps)
+            }
+        }
+    }
 }
 
 /// Balances each state on its own, which is one step of the chain without its self-loops. It needs
 /// nothing stored, and is as quick as the chain mixes.
-pub(super) struct Jacobi<'a, M> {
-    moves: &'a M,
+pub(super) struct Jacobi<'a> {
+    moves: &'a Moves<'a>,
     reciprocals: Vec<f64>,
 }
 
-impl<'a, M: Moves> Jacobi<'a, M> {
-    pub fn new(balance: &Balance<'a, M>) -> Self {
-        let reciprocals =
-            memory::collected(balance.leaving.iter().map(|leaving| 1.0 / leaving.high));
-        Self { moves: balance.moves, reciprocals }
-    }
-
+impl Jacobi<'_> {
     /// Clears each state's own residual, and leaves the `steps` that did so to be passed on.
     fn settle(
         &self,
@@ -62,9 +72,7 @@ impl<'a, M: Moves> Jacobi<'a, M> {
             }
         });
     }
-}
 
-impl<M: Moves> Preconditioner for Jacobi<'_, M> {
     fn relax_left(&self, residual: &mut [f64], solution: &mut [f64], steps: &mut [f64]) {
         // Later waves see what earlier ones passed on, which saves a quarter of the steps.
         let wave = self.moves.wave().min(residual.len());

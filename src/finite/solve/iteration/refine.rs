@@ -4,7 +4,7 @@
 use crate::error::Result;
 use crate::finite::solve::problem::SolveWatch;
 use crate::linalg::double::Double;
-use crate::linalg::krylov::{self, Relaxation};
+use crate::linalg::krylov;
 use crate::linalg::vector::{in_chunks, vectorised};
 
 /// The most that one solve in `f64` can be trusted to gain.
@@ -39,12 +39,12 @@ pub(crate) enum Standing {
     },
 }
 
-/// Corrects the solution until it is proved, and says whether it was.
-pub(crate) fn refine<P: Proof>(proof: &mut P) -> Result<bool> {
+/// Corrects the solution until it is proved, or fails as [stalled](SolveWatch::stalled).
+pub(crate) fn refine<P: Proof>(proof: &mut P, watch: &SolveWatch<'_>) -> Result<()> {
     let (mut setbacks, mut previous) = (0, f64::INFINITY);
     for round in 0.. {
         let (residual, goal, bound) = match proof.examine()? {
-            Standing::Proved => return Ok(true),
+            Standing::Proved => return Ok(()),
             Standing::Hopeless => break,
             Standing::Short { residual, goal, bound } => (residual, goal, bound),
         };
@@ -60,7 +60,7 @@ pub(crate) fn refine<P: Proof>(proof: &mut P) -> Result<bool> {
             }
         }
     }
-    Ok(false)
+    Err(watch.stalled())
 }
 
 /// [Solves](krylov::solve) for a correction, with each call of `relax` counted as a step.
@@ -75,7 +75,7 @@ pub(crate) fn correction(
         relax(residual, solution);
         watch.step()
     };
-    krylov::solve(&mut Relaxation { relax, size }, residual, goal, patience)
+    krylov::solve(residual, goal, patience, size, relax)
 }
 
 #[inline(always)]

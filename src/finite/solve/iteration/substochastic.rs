@@ -5,24 +5,28 @@
 //! relative error of η. Otherwise the residual is weighed by the longest mean time to leave.
 
 use super::certificate::Balance;
-use super::equilibrium::{EquilibriumIteration, MULTILEVEL_PATIENCE, MassEstimate, equal_flows};
 use super::l1::MassRefinement;
-use super::moves::{Moves, most_moves};
-use super::multilevel::Multilevel;
-use super::preconditioner::{Jacobi, Preconditioner};
+use super::moves::{Moves, allow_iteration};
+use super::preconditioner::Preconditioner;
 use super::refine::{DEEPEST, Proof, Standing, correction, positive_part, refine, worst_share};
-use super::steps::{ChainMoves, allow_iteration};
 use crate::error::Result;
 use crate::finite::graph::BreadthFirst;
 use crate::finite::model::Sparse;
-use crate::finite::solve::problem::{Accuracy, Side, SolveWatch, System, Uncertainty};
+use crate::finite::solve::problem::{Side, SolveWatch, System, Uncertainty};
 use crate::linalg::double::Double;
-use crate::linalg::krylov::{inner, l1_norm};
-use crate::linalg::vector::update;
+use crate::linalg::scalar::Scalar;
+use crate::linalg::vector::{inner, l1_norm, update};
+use crate::linalg::wide::Wide;
 use crate::support::memory;
 
-/// The iteration for one system. Each method replaces the right-hand sides, or `columns`, by their
-/// solutions and bounds their errors, or gives up and leaves them all as they are.
+/// Values get a relative bound if no entry of the right-hand side, scaled to about one, is below this.
+const LEAST_RELATIVE: f64 = 1e-12;
+
+/// The relative error to which the mean times to leave are found. Both were chosen by hand.
+const ROUGH: f64 = 0.25;
+
+/// The iteration for one system. Each method replaces the right-hand sides, a row of `values` for each
+/// member, by their solutions and bounds their errors, or fails and leaves them all as they are.
 #[derive(Clone, Copy)]
 pub(crate) struct SubstochasticIteration<'a> {
     pub system: System<'a>,
@@ -35,65 +39,51 @@ pub(crate) struct SubstochasticIteration<'a> {
 
 impl SubstochasticIteration<'_> {
     /// Iterates with steps of the chain itself. A matrix that is not stored stays so.
-    pub fn by_steps(self, columns: &mut [Vec<f64>]) -> Result<Option<Vec<Uncertainty>>> {
-        let ((moves, most_moves), weights) =
-            (ChainMoves::new(self.system.chain, self.watch)?, self.system.row_weights());
-        let balance = &Balance::new(&moves, &weights, most_moves).leaking(self.system.leaks);
-        let (jacobi, mut scratch) = (Jacobi::new(balance), memory::filled(0.0, weights.len()));
-        let relax = &mut |side, residual: &mut [f64], solution: &mut [f64]| match side {
-            Side::Left => jacobi.relax_left(residual, solution, &mut scratch),
-            Side::Right => jacobi.relax_right(residual, solution, &mut scratch),
-        };
-        Prover { iteration: self, balance, relax }.solve_all(columns)
+    pub fn by_steps(self, values: &mut [Wide]) -> Result<Uncertainty> {
+        let Self { system, watch, .. } = self;
+        let balance =
+            &Balance::new(Moves::of(system.chain, watch)?, system.row_weights(), system.leaks);
+        let jacobi = Preconditioner::jacobi(balance);
+        let relax = &mut jacobi.relaxation(system.leaks.len());
+        Prover { iteration: self, balance, relax, longest: None }.solve_all(values, None)
     }
 
     /// Iterates by multilevel aggregation, on a chain that restarts anywhere once it has left. The
-    /// `moves` and the columns are in the given `order`.
+    /// `moves` are copied in the given `order`.
     pub fn by_levels(
         self,
         order: &BreadthFirst,
         moves: &Sparse,
-        columns: &mut [Vec<f64>],
-    ) -> Result<Option<Vec<Uncertainty>>> {
+        values: &mut [Wide],
+    ) -> Result<Uncertainty> {
         let (outside, watch) = (moves.rows(), self.watch);
         allow_iteration(outside + 1, 48.0 * (moves.targets.len() + 2 * outside) as f64, watch)?;
         let [leaks, weights] =
-            &[self.system.leaks, &self.system.row_weights()].map(|all| order.arranged(all));
-        let totals = weights.iter().copied().chain([1.0]).collect();
-        let problem =
-            &EquilibriumIteration { totals, hubs: Vec::new(), accuracy: Accuracy::USUAL, watch };
-        let restarting = restarting(moves, leaks);
-        let whole = &Balance::new(&restarting, &problem.totals, 2 * outside);
-        let mut masses: Vec<f64> =
-            equal_flows(&whole.leaving).masses.iter().map(|mass| mass.high).collect();
-        let preconditioner = Multilevel::new(&restarting, &mut masses);
-        let mut estimate = MassEstimate::of(&masses);
-        let mut refinement = MassRefinement {
-            problem,
-            balance: whole,
-            preconditioner,
-            patience: MULTILEVEL_PATIENCE,
-        };
-        refinement.begin(&mut estimate)?;
-        let (masses, levels) = (estimate.masses, refinement.preconditioner);
+            [self.system.leaks, &self.system.row_weights()].map(|all| order.arranged(all));
+        let restarting = restarting(moves, &leaks);
+        let whole = &Balance::new(Moves::Copied(&restarting), [&weights[..], &[1.0]].concat(), &[]);
+        let (mut refinement, mut estimate) =
+            MassRefinement::by_levels(whole, &restarting, whole.equal_flows(), watch);
+        refinement.begin(&mut estimate, self.tolerance)?;
+        let masses = estimate.masses;
         let odds: Vec<f64> =
             masses[..outside].iter().map(|mass| mass.high / masses[outside].high).collect();
 
         // The outside gets the equation that makes the whole solvable, and is then taken back to zero.
-        let [mut wanted, mut steps, mut scratch] =
-            [(); 3].map(|()| memory::filled(0.0, outside + 1));
+        let [mut wanted, mut steps] = [(); 2].map(|()| memory::filled(0.0, outside + 1));
+        let mut relax_whole = refinement.preconditioner.relaxation(outside + 1);
         let relax = &mut |side, residual: &mut [f64], solution: &mut [f64]| {
             wanted[..outside].copy_from_slice(residual);
             steps.fill(0.0);
             if side == Side::Right {
                 wanted[outside] = -inner(&odds, residual);
-                levels.relax_right(&mut wanted, &mut steps, &mut scratch);
+                relax_whole(side, &mut wanted, &mut steps);
                 let ground = steps[outside];
                 update(solution, &steps, |value, step| value + (step - ground));
                 return residual.copy_from_slice(&wanted[..outside]);
             }
             wanted[outside] = -residual.iter().sum::<f64>();
-            levels.relax_left(&mut wanted, &mut steps, &mut scratch);
+            relax_whole(side, &mut wanted, &mut steps);
             let restarts = steps[outside];
             for (from, (&step, odds)) in steps.iter().zip(&odds).enumerate() {
                 let step = step - restarts * odds;
@@ -102,8 +92,8 @@ impl SubstochasticIteration<'_> {
                 moves.row(from).for_each(|(to, weight)| residual[to] += step * weight);
             }
         };
-        let balance = Balance::new(moves, weights, most_moves(moves, outside)).leaking(leaks);
-        Prover { iteration: self, balance: &balance, relax }.solve_all(columns)
+        let balance = &Balance::new(Moves::Copied(moves), weights, &leaks);
+        Prover { iteration: self, balance, relax, longest: None }.solve_all(values, Some(order))
     }
 }
 
@@ -123,64 +113,71 @@ fn restarting(moves: &Sparse, leaks: &[f64]) -> Sparse {
 /// A relaxation, as a [`Preconditioner`] has, for either side.
 type SidedRelax<'a> = dyn FnMut(Side, &mut [f64], &mut [f64]) + 'a;
 
-struct Prover<'a, M> {
+struct Prover<'a> {
     iteration: SubstochasticIteration<'a>,
-    balance: &'a Balance<'a, M>,
+    balance: &'a Balance<'a>,
     relax: &'a mut SidedRelax<'a>,
+    /// A bound on the mean times to leave, once it has been needed.
+    longest: Option<f64>,
 }
 
-impl<M: Moves> Prover<'_, M> {
-    fn solve_all(mut self, columns: &mut [Vec<f64>]) -> Result<Option<Vec<Uncertainty>>> {
-        const ROUGH: f64 = 0.25;
+impl Prover<'_> {
+    /// Solves each column in `f64`, scaled to about one, with the members in the `order` of the moves.
+    fn solve_all(
+        mut self,
+        values: &mut [Wide],
+        order: Option<&BreadthFirst>,
+    ) -> Result<Uncertainty> {
+        let size = self.balance.totals.len();
+        let width = values.len() / size;
+        let rows = (0..size)
+            .map(|place| width * order.map_or(place, |order| order.members[place] as usize));
+        let (mut solved, mut total) = (Vec::new(), Uncertainty::NONE);
+        for column in 0..width {
+            let most = values[column..].iter().step_by(width).copied().fold(Wide::ZERO, Wide::max);
+            if most > Wide::ZERO {
+                let unit = most.magnitude();
+                let wanted = rows.clone().map(|row| (values[row + column] / unit).to_f64());
+                let (solution, uncertainty) = self.solve_column(&memory::collected(wanted))?;
+                total = total + uncertainty.scaled(unit);
+                solved.push((column, unit, solution));
+            }
+        }
+        for (column, unit, solution) in solved {
+            for (row, value) in rows.clone().zip(solution) {
+                values[row + column] = Wide::from(value.high) * unit;
+            }
+        }
+        Ok(total)
+    }
+
+    fn solve_column(&mut self, wanted: &[f64]) -> Result<(Vec<Double>, Uncertainty)> {
         let SubstochasticIteration { system: System { side, .. }, tolerance, .. } = self.iteration;
-        let weights = self.balance.totals;
+        if side == Side::Right && wanted.iter().all(|&b| b > LEAST_RELATIVE) {
+            let values = self.solve(side, wanted, wanted, |_| tolerance)?;
+            return Ok((values, Uncertainty { relative: tolerance, ..Uncertainty::NONE }));
+        }
+        let weights = &self.balance.totals;
         let largest =
             |values: &[Double]| values.iter().fold(0.0, |most, value| value.high.max(most));
-        let is_relative =
-            |wanted: &Vec<f64>| side == Side::Right && wanted.iter().all(|&b| b > 1e-12);
-        let mut longest = 0.0;
-        if !columns.iter().all(is_relative) {
-            let Some(steps) = self.solve(Side::Right, weights, weights, |_| ROUGH)? else {
-                return Ok(None);
-            };
-            longest = largest(&steps) / (1.0 - ROUGH);
-        }
-        let mut solved = Vec::new();
-        for wanted in &*columns {
-            let times = |masses: &[Double]| {
-                masses.iter().zip(weights).map(|(y, t)| y.high * t).sum::<f64>()
-            };
-            let outcome = if is_relative(wanted) {
-                let values = self.solve(side, wanted, wanted, |_| tolerance)?;
-                values.map(|values| {
-                    (Uncertainty { relative: tolerance, ..Uncertainty::NONE }, values)
-                })
-            } else if side == Side::Right {
-                let values = self
-                    .solve(side, wanted, weights, |values| tolerance * largest(values) / longest)?;
-                values.map(|values| {
-                    (
-                        Uncertainty { absolute: tolerance * largest(&values), ..Uncertainty::NONE },
-                        values,
-                    )
-                })
-            } else {
-                let allowed =
-                    |masses: &[Double]| tolerance * l1_norm(wanted).min(times(masses) / longest);
-                let masses = self.solve(side, wanted, weights, allowed)?;
-                masses.map(|masses| {
-                    let (absolute, misplaced) = (longest * allowed(&masses), allowed(&masses));
-                    (Uncertainty { relative: 0.0, absolute, misplaced }, masses)
-                })
-            };
-            let Some(outcome) = outcome else { return Ok(None) };
-            solved.push(outcome);
-        }
-        let finish = |(column, (uncertainty, values)): (&mut Vec<f64>, (_, Vec<Double>))| {
-            update(column, &values, |_, value| value.high);
-            uncertainty
+        let longest = match self.longest {
+            Some(longest) => longest,
+            None => largest(&self.solve(Side::Right, weights, weights, |_| ROUGH)?) / (1.0 - ROUGH),
         };
-        Ok(Some(columns.iter_mut().zip(solved).map(finish).collect()))
+        self.longest = Some(longest);
+        if side == Side::Right {
+            let values =
+                self.solve(side, wanted, weights, |values| tolerance * largest(values) / longest)?;
+            let absolute = tolerance * largest(&values);
+            return Ok((values, Uncertainty { absolute, ..Uncertainty::NONE }));
+        }
+        let allowed = |masses: &[Double]| {
+            let time: f64 = masses.iter().zip(weights).map(|(y, t)| y.high * t).sum();
+            tolerance * l1_norm(wanted).min(time / longest)
+        };
+        let masses = self.solve(side, wanted, weights, allowed)?;
+        let misplaced = allowed(&masses);
+        Ok((masses, Uncertainty { relative: 0.0, absolute: longest * misplaced, misplaced }))
     }
 
     /// Refines until the residual is within what is `allowed` for the solution so far: entry by
@@ -191,28 +188,22 @@ impl<M: Moves> Prover<'_, M> {
         wanted: &[f64],
         units: &[f64],
         allowed: impl Fn(&[Double]) -> f64,
-    ) -> Result<Option<Vec<Double>>> {
+    ) -> Result<Vec<Double>> {
         let solution = memory::filled(Double::default(), wanted.len());
+        let (watch, allowed) = (self.iteration.watch, &allowed);
         let size = &|residual: &[f64]| match side {
             Side::Left => l1_norm(residual),
             Side::Right => worst_share(residual, units),
         };
-        let mut proof = ResidualProof {
-            prover: self,
-            side,
-            wanted,
-            size,
-            allowed: &allowed,
-            solution,
-            is_begun: false,
-        };
-        Ok(refine(&mut proof)?.then_some(proof.solution))
+        let mut proof =
+            ResidualProof { prover: self, side, wanted, size, allowed, solution, is_begun: false };
+        refine(&mut proof, watch).map(|()| proof.solution)
     }
 }
 
 /// Shows that the `size` of a residual is within what is `allowed`.
-struct ResidualProof<'a, 'b, M> {
-    prover: &'a mut Prover<'b, M>,
+struct ResidualProof<'a, 'b> {
+    prover: &'a mut Prover<'b>,
     side: Side,
     wanted: &'a [f64],
     size: &'a dyn Fn(&[f64]) -> f64,
@@ -221,7 +212,7 @@ struct ResidualProof<'a, 'b, M> {
     is_begun: bool,
 }
 
-impl<M: Moves> Proof for ResidualProof<'_, '_, M> {
+impl Proof for ResidualProof<'_, '_> {
     const MOST_ROUNDS: usize = 7;
     const MOST_SETBACKS: usize = 0;
 

@@ -7,12 +7,12 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::moves::{Moves, Summand};
+use super::rows::Summand;
 use crate::finite::model::Subchain;
 use crate::linalg::vector::vectorised;
 use crate::support::memory::{self, prefetch};
 
-pub(crate) struct Tiles {
+pub(super) struct Tiles {
     /// A band has `1 << shift` states.
     shift: u32,
     bands: Vec<Band>,
@@ -98,14 +98,12 @@ impl Tiles {
             }
         }
     }
-}
 
-impl Moves for Tiles {
-    fn wave(&self) -> usize {
+    pub fn wave(&self) -> usize {
         self.bands.len().div_ceil(4) << self.shift
     }
 
-    fn add_at_targets<V: Copy + Sync, T: Summand>(
+    pub fn add_at_targets<V: Copy + Sync, T: Summand>(
         &self,
         sources: Range<usize>,
         values: &[V],
@@ -130,7 +128,7 @@ impl Moves for Tiles {
         );
     }
 
-    fn add_at_sources<V: Copy + Sync, T: Summand>(
+    pub fn add_at_sources<V: Copy + Sync, T: Summand>(
         &self,
         values: &[V],
         totals: &mut [T],

@@ -1,6 +1,8 @@
 //! The one linear system that every question comes down to.
 
 use crate::finite::model::{Solver, Subchain};
+use crate::linalg::scalar::Scalar;
+use crate::linalg::vector::normalise;
 use crate::support::memory;
 
 /// The equations of a communicating class. Their matrix A has each member's total weight of moves,
@@ -30,12 +32,29 @@ impl<'a> System<'a> {
         Self { chain, leaks: &[], side: Side::Left }
     }
 
+    /// A member's total weight, self-loop included.
+    #[inline]
+    pub fn total(&self, member: usize) -> f64 {
+        self.chain.weights.totals[self.chain.node(member)]
+    }
+
+    /// The flows through the members that some `masses` cause, which are in proportion to visits.
+    pub fn flows<T: Scalar>(&self, mut masses: Vec<T>) -> Vec<T> {
+        (0..).zip(&mut masses).for_each(|(member, mass)| *mass = *mass * self.total(member).into());
+        masses
+    }
+
+    /// Each member's share of the time, from its flow. No time is spent at a hub.
+    pub fn probabilities<T: Scalar>(&self, mut flows: Vec<T>) -> Vec<T> {
+        flows[self.chain.states()..].fill(T::ZERO);
+        normalise(&mut flows);
+        flows
+    }
+
     /// The right-hand side whose values are the mean steps to leave a substochastic class.
     pub fn row_weights(&self) -> Vec<f64> {
-        let total = |member| self.chain.weights.totals[self.chain.node(member)];
-        memory::collected(
-            self.leaks.iter().enumerate().map(|(member, leak)| leak.max(total(member))),
-        )
+        let leaks = self.leaks.iter().enumerate();
+        memory::collected(leaks.map(|(member, leak)| leak.max(self.total(member))))
     }
 }
 

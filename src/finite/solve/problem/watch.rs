@@ -41,11 +41,8 @@ impl<'a> SolveWatch<'a> {
     /// Begins a question of `matrix`, under the options that `using` has put on it.
     pub fn of(matrix: &'a impl TransitionMatrix, what: &'static str, work: Work) -> Result<Self> {
         static DEFAULT: Solver<'static> = Solver::new();
-        Self::new(matrix.solver_options().unwrap_or(&DEFAULT), matrix.states(), what, work)
-    }
-
-    fn new(solver: &'a Solver<'a>, states: usize, what: &'static str, work: Work) -> Result<Self> {
-        solver.check(states)?;
+        let solver = matrix.solver_options().unwrap_or(&DEFAULT);
+        solver.check(matrix.states())?;
         let is_watched = solver.time_limit.is_some() || solver.progress.is_some();
         let monitor = is_watched.then(|| Monitor::new(solver.time_limit));
         let (steps, bound) = (AtomicUsize::new(0), AtomicU64::new(2.0_f64.to_bits()));
@@ -70,6 +67,11 @@ impl<'a> SolveWatch<'a> {
 
     pub fn unsolved(&self, reason: Stop) -> Error {
         Error::Unsolved { what: self.what, reason, bound: 2.0, best: None }
+    }
+
+    /// The error of a method that gives up, after which another may be tried.
+    pub fn stalled(&self) -> Error {
+        self.unsolved(Stop::Stalled)
     }
 
     /// Puts the `best` distribution so far, whose guarantee is in L1, in the error of giving up.
