@@ -109,7 +109,7 @@ impl Draws {
     /// O(S log S) time; they are shared among rayon's threads.
     #[doc(alias("rhat", "r_hat", "ess", "mcse"))]
     pub fn summary(&self) -> Summary {
-        Summary::new(self, true)
+        Summary::new(self, true, &|| Ok(())).expect("only the check can fail")
     }
 
     /// Checks that the chains have converged, at the cost of a [`summary`](Self::summary).

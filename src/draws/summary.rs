@@ -10,6 +10,7 @@ use super::diagnostics::{FEWEST_DRAWS, NormalScores, SummaryBuffers};
 use super::names::Names;
 use super::verdict::RunFacts;
 use super::{Draws, Verdict};
+use crate::error::Result;
 use crate::support::table;
 
 /// Below this many numbers, waking other threads costs more than it saves. Chosen by hand.
@@ -76,23 +77,29 @@ impl Summary {
         2 + threads * (6 + 13_usize.div_ceil(chains))
     }
 
-    pub(crate) fn new(of: &Draws, threaded: bool) -> Self {
+    /// Calls `check` before each parameter, and stops at its first error.
+    pub(crate) fn new(
+        of: &Draws,
+        threaded: bool,
+        check: &(dyn Fn() -> Result<()> + Sync),
+    ) -> Result<Self> {
         let (values, names) = (of.view(), of.names());
         let (chains, draws, _) = values.dim();
         let scores = NormalScores::new(chains, draws);
         let summarise = |buffers: &mut SummaryBuffers, (index, name): (usize, &String)| {
-            buffers.summarise(name, values.index_axis(Axis(2), index), &scores)
+            check().map(|()| buffers.summarise(name, values.index_axis(Axis(2), index), &scores))
         };
-        let parameters: Vec<_> = if threaded && values.len() >= WORTH_THREADS {
+        let parameters: Result<Vec<_>> = if threaded && values.len() >= WORTH_THREADS {
             names.par_iter().enumerate().map_init(SummaryBuffers::default, summarise).collect()
         } else {
             let mut buffers = SummaryBuffers::default();
             names.iter().enumerate().map(|named| summarise(&mut buffers, named)).collect()
         };
+        let parameters = parameters?;
         let judged = parameters.iter().map(|of| (of.name.as_str(), of.r_hat, of.ess()));
         let (run, description) = (RunFacts::of(of), of.description.clone());
         let verdict = Verdict::new(judged, FEWEST_DRAWS, &run);
-        Self { parameters, names: of.names.clone(), verdict, run, description }
+        Ok(Self { parameters, names: of.names.clone(), verdict, run, description })
     }
 
     /// Whether the draws can be trusted.

@@ -20,6 +20,8 @@ pub(super) trait Chains {
     fn end_warmup(&mut self, kept: Range<usize>) -> Option<String>;
 
     fn reports(&mut self) -> Vec<&mut Report>;
+
+    fn threads(&self) -> usize;
 }
 
 pub(super) struct Ensemble<'a, S: Sampler> {
@@ -33,9 +35,10 @@ where
     S: Sampler<Point: Sync, State: Send> + Sync,
 {
     /// Starts `count` chains, unless they cannot fit. A state is taken to need at least `least_bytes`.
+    /// If they `spread`, the sampler may move all chains but the first off their start.
     pub fn start(
         sampler: &'a S,
-        (starts, count): (&Starts<S::Point>, usize),
+        (starts, count, spread): (&Starts<S::Point>, usize, bool),
         (seed, threads): (u64, usize),
         least_bytes: f64,
         tracker: &Tracker,
@@ -60,7 +63,7 @@ where
             let own = streams.iter().enumerate().skip(index * group).take(group);
             for (number, rng) in own.skip(started.len()) {
                 let mut chain = start(number, rng.clone())?;
-                if starts.spread {
+                if spread {
                     sampler.spread(&mut chain.state, &mut chain.rng, &mut chain.report)?;
                 }
                 started.push(chain);
@@ -146,5 +149,9 @@ where
 
     fn reports(&mut self) -> Vec<&mut Report> {
         self.chains.iter_mut().map(|chain| &mut chain.report).collect()
+    }
+
+    fn threads(&self) -> usize {
+        self.threads
     }
 }

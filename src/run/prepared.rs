@@ -21,9 +21,10 @@ pub struct Prepared<'a, S: Sampler> {
     pub(super) run: Run,
     pub(super) state: RunState,
     pub(super) recorder: Recorder<'a, S>,
-    /// The recorded numbers of each start, one after another.
     #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only checkpoints read it"))]
-    pub(super) starts: Vec<f64>,
+    pub(super) starts: Vec<S::Point>,
+    /// Whether the points themselves are recorded, and not quantities of them.
+    pub(super) records_points: bool,
 }
 
 /// Runs the chains until they have the draws that are wanted.
@@ -166,8 +167,8 @@ fn holding(mut error: Error, draws: impl FnOnce() -> Option<Draws>) -> Error {
 }
 
 fn complete(run: &mut Run, state: &mut RunState, writer: &mut dyn Writer) -> Result<()> {
-    run.tracked(writer.chains().reports().len(), |run, tracker| {
-        while !state.is_over(run)? {
+    run.tracked(writer.chains().threads(), |run, tracker| {
+        while !state.is_over(run, tracker)? {
             state.advance(run, writer, None, tracker)?;
         }
         Ok(())
@@ -181,7 +182,7 @@ fn stream(
     (length, block_time): (usize, Option<Duration>),
     take: &mut dyn FnMut(&Draws) -> Result<()>,
 ) -> Result<()> {
-    run.tracked(writer.chains().reports().len(), |run, tracker| {
+    run.tracked(writer.chains().threads(), |run, tracker| {
         state.warm_up(run, writer.chains(), tracker)?;
         let (chains, _, width) = state.storage.draws.values.dim();
         while state.storage.skipped < length {
@@ -203,19 +204,14 @@ impl Run {
         self.draws.ok_or(Error::MissingSetting { setting: "draws", needed_by })
     }
 
-    /// The threads that so many `chains` are shared among.
-    pub(super) fn threads_for(&self, chains: usize) -> usize {
-        self.threads.unwrap_or_else(rayon::current_num_threads).min(chains)
-    }
-
-    /// Does `work` on so many `chains`, under this run's time limit and callbacks.
+    /// Does `work` on up to so many `threads`, under this run's time limit and callbacks.
     pub(super) fn tracked<T>(
         &mut self,
-        chains: usize,
+        threads: usize,
         work: impl FnOnce(&Self, &Tracker) -> Result<T>,
     ) -> Result<T> {
         let spent = std::mem::take(&mut self.control.spent);
-        Tracker::during(&self.control, self.threads_for(chains), spent, |tracker| {
+        Tracker::during(&self.control, threads, spent, |tracker| {
             let outcome = work(self, tracker);
             tracker.end();
             outcome

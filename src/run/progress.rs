@@ -162,6 +162,11 @@ impl Tracker {
         interrupted(alarm.answer())
     }
 
+    /// Fails if the run must stop.
+    pub fn check(&self) -> Result<()> {
+        interrupted(self.alarm.as_deref().and_then(Alarm::poll))
+    }
+
     /// Tells the callbacks that the run is over.
     pub fn end(&self) {
         let status = self.board.status.lock().unwrap_or_else(PoisonError::into_inner);

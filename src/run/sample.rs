@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::ensemble::Ensemble;
+use super::ensemble::{Chains, Ensemble};
 use super::progress::{Stage, Tracker};
 use super::state::{RunState, check_moving};
 use super::storage::Recorder;
@@ -76,8 +76,9 @@ impl Run {
         let chains = self.validate(starts.chains(self.chains)?)?;
         let bytes = chains as f64 * draws as f64 * size_of::<S::Point>().max(1) as f64;
         memory::check("storing the points", bytes)?;
-        let (mut run, mut state, mut ensemble) = self.start(sampler, starts, chains, Vec::new())?;
-        run.tracked(chains, |run, tracker| {
+        let (mut run, mut state, mut ensemble) =
+            self.start(sampler, &starts, chains, Vec::new())?;
+        run.tracked(ensemble.threads(), |run, tracker| {
             state.warm_up(run, &mut ensemble, tracker)?;
             let room = |_| memory::try_reserved("storing the points", draws);
             let mut points = ensemble.chains.iter().map(room).collect::<Result<Vec<_>>>()?;
@@ -113,7 +114,8 @@ impl Run {
     {
         let starts = starts.into();
         let names = starts.points.first().map(Row::names);
-        self.prepare_rows(sampler, starts, names, Row::write)
+        let chains = self.prepare_rows(sampler, starts, names, Row::write)?;
+        Ok(Prepared { records_points: true, ..chains })
     }
 
     /// Like [`prepare`](Self::prepare), for the `quantities` of [`sample_with`](Self::sample_with).
@@ -149,12 +151,13 @@ impl Run {
     {
         let chains = self.validate(starts.chains(self.chains)?)?;
         let names = self.checked_names(names.unwrap_or_default())?;
-        let mut rows = memory::try_zeros("the starts", starts.points.len() * names.len())?;
-        for (point, row) in starts.points.iter().zip(rows.chunks_exact_mut(names.len())) {
-            Error::check_length("a start", names.len(), write(point, row).0)?;
+        let mut row = vec![0.0; names.len()];
+        for point in &starts.points {
+            Error::check_length("a start", names.len(), write(point, &mut row).0)?;
         }
-        let (run, state, ensemble) = self.start(sampler, starts, chains, names)?;
-        Ok(Prepared { run, state, recorder: Recorder::new(ensemble, write), starts: rows })
+        let (run, state, ensemble) = self.start(sampler, &starts, chains, names)?;
+        let (recorder, starts) = (Recorder::new(ensemble, write), starts.points);
+        Ok(Prepared { run, state, recorder, starts, records_points: false })
     }
 
     /// The names to use in place of a point's `own`.
@@ -188,20 +191,28 @@ impl Run {
     fn start<'a, S>(
         &self,
         sampler: &'a S,
-        mut starts: Starts<S::Point>,
+        starts: &Starts<S::Point>,
         chains: usize,
         names: Vec<String>,
     ) -> Result<(Self, RunState, Ensemble<'a, S>)>
     where
         S: Sampler<Point: Sync, State: Send> + Sync,
     {
-        let (seed, threads) = (self.seed.unwrap_or_else(rand::random), self.threads_for(chains));
+        let (seed, threads) = (
+            self.seed.unwrap_or_else(rand::random),
+            self.threads.unwrap_or_else(rayon::current_num_threads).min(chains),
+        );
         // With no warm-up to bring them back, the first draws would be far out.
-        starts.spread &= self.warmup != Some(0);
+        let spread = starts.is_shared() && self.warmup != Some(0);
         let (mut run, least_bytes) = (self.clone(), STATE_BYTES_A_NUMBER * names.len() as f64);
         let ensemble = Tracker::during(&self.control, 0, Duration::ZERO, |tracker| {
-            let started =
-                Ensemble::start(sampler, (&starts, chains), (seed, threads), least_bytes, tracker);
+            let started = Ensemble::start(
+                sampler,
+                (starts, chains, spread),
+                (seed, threads),
+                least_bytes,
+                tracker,
+            );
             run.control.spent = tracker.elapsed();
             started.inspect_err(|_| tracker.end())
         })?;

@@ -140,7 +140,7 @@ impl Run {
     }
 
     /// Adds a callback, which hears at the start of each stage, then about ten times a second, and
-    /// at the end. It is called on the chains' threads, by one at a time. `ControlFlow::Break` stops
+    /// at the end. It is called on the threads that are at work, by one at a time. `ControlFlow::Break` stops
     /// the run as a [time limit](Self::time_limit) does.
     pub fn progress(
         mut self,

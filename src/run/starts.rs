@@ -10,15 +10,13 @@ const DEFAULT_CHAINS: usize = 4;
 pub struct Starts<P> {
     pub(super) points: Vec<P>,
     shared: bool,
-    /// Whether the sampler may move all chains but the first off their start.
-    pub(super) spread: bool,
 }
 
 impl<P> Starts<P> {
     /// One chain for each point. Starts that lie far apart give R-hat its best chance to reveal
     /// modes that the chains cannot cross between.
     pub fn each(points: impl IntoIterator<Item = P>) -> Self {
-        Self { points: points.into_iter().collect(), shared: false, spread: false }
+        Self { points: points.into_iter().collect(), shared: false }
     }
 
     /// How many chains there are, given how many were asked for.
@@ -34,6 +32,10 @@ impl<P> Starts<P> {
         Ok(chains)
     }
 
+    pub(super) fn is_shared(&self) -> bool {
+        self.shared
+    }
+
     pub(super) fn of_chain(&self, chain: usize) -> &P {
         &self.points[if self.shared { 0 } else { chain }]
     }
@@ -41,6 +43,6 @@ impl<P> Starts<P> {
 
 impl<P> From<P> for Starts<P> {
     fn from(point: P) -> Self {
-        Self { points: vec![point], shared: true, spread: true }
+        Self { points: vec![point], shared: true }
     }
 }

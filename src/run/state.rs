@@ -64,7 +64,7 @@ impl RunState {
 
     /// Refuses draws that cannot be stored, before any warm-up is spent on them.
     pub fn check_room(&self, chains: &mut dyn Chains) -> Result<()> {
-        let statistics = chains.reports().first().map_or(0, |report| report.statistics.len());
+        let statistics = chains.reports().first().map_or(0, |report| report.reserved_statistics);
         self.storage.check_room(self.wanted, statistics)
     }
 
@@ -189,8 +189,17 @@ impl RunState {
         self.storage.extend((self.wanted - kept).min(most.div_ceil(thin)), writer, tracker)
     }
 
+    /// What a run with no set length would do next.
+    pub fn judge(&self, run: &Run, tracker: &Tracker) -> Result<Next> {
+        let (draws, threaded) = (&self.storage.draws, run.threads != Some(1));
+        let summary = Summary::new(draws, threaded, &|| tracker.check())?;
+        let doubled =
+            self.storage.check_room(2 * self.storage.len(), Summary::workspace(draws, threaded));
+        Ok(run.goal.next(draws, &summary, run.max_steps, doubled.is_ok()))
+    }
+
     /// Whether the run is over. One with no set length is judged, and may then want more draws.
-    pub fn is_over(&mut self, run: &Run) -> Result<bool> {
+    pub fn is_over(&mut self, run: &Run, tracker: &Tracker) -> Result<bool> {
         let (kept, draws) = (self.storage.len(), &self.storage.draws);
         if kept < self.wanted {
             return Ok(false);
@@ -199,11 +208,8 @@ impl RunState {
         if run.draws.is_some() {
             return Ok(true);
         }
-        let (threaded, steps) = (run.threads != Some(1), kept * draws.thin);
-        let summary = Summary::new(draws, threaded);
-        let can_double =
-            self.storage.check_room(2 * kept, Summary::workspace(draws, threaded)).is_ok();
-        let more = match run.goal.next(draws, &summary, run.max_steps, can_double) {
+        let steps = kept * draws.thin;
+        let more = match self.judge(run, tracker)? {
             Next::Finish => return Ok(true),
             Next::Extend(more) => more,
             Next::ThinAndExtend(more) => {

@@ -8,7 +8,7 @@ use ndarray::{Array, Axis, Dimension, Slice};
 
 use super::ensemble::{Chains, Ensemble};
 use super::progress::Tracker;
-use crate::draws::{Draws, bad_row};
+use crate::draws::{Draws, Tally, bad_row};
 use crate::error::Result;
 use crate::samplers::{Report, Sampler};
 use crate::support::memory;
@@ -141,12 +141,14 @@ pub(super) struct Storage {
     room: usize,
     /// How many earlier draws have been handed over.
     pub skipped: usize,
+    /// The length and the counts of all the draws, while only the first of them are shown.
+    hidden: Option<(usize, Vec<Tally>)>,
 }
 
 impl Storage {
     /// The arrays of `draws` must be in standard layout, and fill their buffers.
     pub fn new(draws: Draws) -> Self {
-        Self { room: draws.values.dim().1, draws, skipped: 0 }
+        Self { room: draws.values.dim().1, draws, skipped: 0, hidden: None }
     }
 
     /// The draws of each chain.
@@ -171,6 +173,7 @@ impl Storage {
             return Ok(());
         }
         self.check_room(wanted, 0)?;
+        self.show_all();
         // Growing by half at least keeps many small extensions linear in all.
         let roomy = wanted.max(self.len() + self.len() / 2);
         let room = if self.check_room(2 * roomy, 0).is_ok() { roomy } else { wanted };
@@ -189,7 +192,7 @@ impl Storage {
         writer: &mut dyn Writer,
         tracker: &Tracker,
     ) -> Result<()> {
-        let Self { draws, room, skipped } = self;
+        let Self { draws, room, skipped, .. } = self;
         let (chains, kept, width) = draws.values.dim();
         let may_have_statistics = kept == 0 || !draws.statistics.is_empty();
         let more =
@@ -246,6 +249,20 @@ impl Storage {
     fn set_length(&mut self, length: usize) {
         set_length(&mut self.draws.values, length, self.room);
         self.draws.statistics.values_mut().for_each(|values| set_length(values, length, self.room));
+    }
+
+    /// Shows only the first draws, with the `tallies` that they had, until [`show_all`](Self::show_all).
+    #[cfg(feature = "serde")]
+    pub fn show_first(&mut self, length: usize, tallies: Vec<Tally>) {
+        self.hidden = Some((self.len(), std::mem::replace(&mut self.draws.tallies, tallies)));
+        self.set_length(length);
+    }
+
+    pub fn show_all(&mut self) {
+        if let Some((length, tallies)) = self.hidden.take() {
+            self.draws.tallies = tallies;
+            self.set_length(length);
+        }
     }
 
     /// Keeps every other draw, as twice the thinning would have.

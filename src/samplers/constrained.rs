@@ -198,6 +198,7 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
     }
 
     fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        identity.locate(point);
         identity.option("constraints", Some(self.constraints.as_given()));
         match self.constraints.check(point, identity.report.chain) {
             Err(Error::InvalidValue { place: Place::Start { .. }, .. }) => {

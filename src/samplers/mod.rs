@@ -24,6 +24,8 @@ mod tests;
 pub use self::adaptive_metropolis::RandomWalkMH;
 pub use self::auto::{Auto, WithGradient, WithoutGradient};
 pub use self::constrained::Constrained;
+#[cfg(feature = "serde")]
+pub(crate) use self::core::try_start;
 pub use self::core::{Chain, ChainRng, Identity, Report, Sampler, Steps, Tuning, Warmup};
 pub use self::gibbs::{Conditional, Coordinates, Gibbs};
 pub use self::hamiltonian::{Hmc, Nuts};

@@ -56,7 +56,7 @@ fn a_replay_runs_the_callers_own_random_functions() {
     let sweep = Gibbs::from_conditionals()
         .update_each(2, |x: &mut [f64; 2], index, _| x[index] += 1.0)
         .block(|x| &mut x[0], |x| normal(x), |given| MetropolisHastings::new(given, halve));
-    let (mut point, settings) = ([1.0, 0.0], "gibbs update_each=2 block metropolis_hastings");
+    let (mut point, settings) = ([1.0, 0.0], "gibbs update_each=2 block=1 metropolis_hastings");
     assert_eq!(replay(sweep, &mut point), (settings.to_owned(), vec![-2.0, -0.5, 0.25], false));
     assert_eq!(point, [1.0, 1.0]);
 

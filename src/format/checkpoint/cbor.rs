@@ -42,10 +42,19 @@ pub(super) fn children(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten().chain(fields)
 }
 
-/// How many values `bytes` hold, lists and maps included.
-pub(crate) fn count_values(bytes: &[u8]) -> io::Result<usize> {
-    fn count(value: &Value) -> usize {
-        1 + children(value).map(count).sum::<usize>()
+/// The floats that `bytes` hold and the encodings of their other values, both sorted, since a hash
+/// table comes out in any order.
+pub(crate) fn leaves(bytes: &[u8]) -> io::Result<(Vec<f64>, Vec<Vec<u8>>)> {
+    let (root, mut floats, mut others) = (decode(bytes)?, Vec::new(), Vec::new());
+    let mut pending = vec![&root];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Float(number) => floats.push(*number),
+            Value::Array(_) | Value::Map(_) => pending.extend(children(value)),
+            other => others.push(encode(other)?),
+        }
     }
-    decode(bytes).map(|value| count(&value))
+    floats.sort_by(f64::total_cmp);
+    others.sort();
+    Ok((floats, others))
 }

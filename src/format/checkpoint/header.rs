@@ -17,10 +17,11 @@ pub(crate) type EncodedPoint = ByteBuf;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Header {
     pub settings: RunSettings,
-    /// The recorded numbers of each start, one after another.
-    pub starts: Vec<f64>,
+    pub starts: Vec<Witness>,
     /// The number of draws at which the run next ends or is judged.
     pub wanted: usize,
+    /// Where earlier calls ended, so that a program which extends its run can be run again.
+    pub endings: Vec<Ending>,
     pub chains: Vec<StoredChain>,
     pub evidence: Evidence,
 }
@@ -35,6 +36,15 @@ pub(crate) struct RunSettings {
 }
 
 #[derive(Serialize, Deserialize)]
+pub(crate) struct Ending {
+    pub length: usize,
+    pub thin: usize,
+    /// Whether the call had no set length.
+    pub was_judged: bool,
+    pub counts: Vec<Counts>,
+}
+
+#[derive(Serialize, Deserialize)]
 pub(crate) struct StoredChain {
     pub number: usize,
     /// `None` if a file of version 1 did not show it.
@@ -46,22 +56,14 @@ pub(crate) struct StoredChain {
 /// What the caller's code was seen to do, by which another model is noticed.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Evidence {
-    /// `None` in a file of version 1.
-    pub sampler: Option<SamplerSettings>,
+    /// The settings that `Sampler::identify` gives. `None` in a file of version 1.
+    pub sampler: Option<Vec<String>>,
     /// The points at which a recorded number was least or greatest.
     pub extremes: Vec<Witness>,
     pub replays: Vec<Replay>,
     /// Points with the log density that `Sampler::start` finds there, which is all that version 1 has.
     #[serde(skip)]
     pub start_densities: Vec<(EncodedPoint, f64)>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct SamplerSettings {
-    /// As `Sampler::identify` gives them.
-    pub texts: Vec<String>,
-    /// How many values a start is made of, whatever is recorded of it.
-    pub start_size: usize,
 }
 
 /// A point that a chain has visited.

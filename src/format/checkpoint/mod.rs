@@ -21,7 +21,7 @@ use ndarray::{Array, ArrayView, Axis, Dimension, Ix2, Ix3, RemoveAxis};
 
 use self::header::DrawsHeader;
 pub(crate) use self::header::{
-    EncodedPoint, Evidence, Header, Replay, RunSettings, SamplerSettings, StoredChain, Witness,
+    EncodedPoint, Ending, Evidence, Header, Replay, RunSettings, StoredChain, Witness,
 };
 pub(crate) use self::v1::Resumer;
 use super::draws::checked;

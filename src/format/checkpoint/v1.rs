@@ -19,8 +19,9 @@ use crate::samplers::ChainRng;
 
 /// What the migration asks of the run that resumes.
 pub(crate) struct Resumer<'a> {
-    /// The recorded numbers of each start, one after another.
-    pub starts: &'a [f64],
+    pub starts: &'a [Witness],
+    /// Whether the points themselves are recorded, and not quantities of them.
+    pub records_points: bool,
     /// The point of a state that its sampler can still read, both in CBOR.
     pub point_of_state: &'a dyn Fn(&[u8]) -> Option<Vec<u8>>,
 }
@@ -72,7 +73,7 @@ pub(super) fn migrate(body: &mut Body<'_>, resumer: &Resumer<'_>) -> Result<Cont
     {
         // With no draws there is nothing to go on from, and no other model to mix with.
         let last = kept.checked_sub(1).map(|draw| rows.row(draw).to_vec());
-        let found = last.and_then(|last| Some((point_of(&state, &last, resumer)?, last)));
+        let found = last.and_then(|last| Some((point_of(&state, resumer)?, last)));
         let point = found.as_ref().and_then(|(point, _)| encoded(point));
         stored.push(StoredChain {
             number,
@@ -83,27 +84,30 @@ pub(super) fn migrate(body: &mut Body<'_>, resumer: &Resumer<'_>) -> Result<Cont
         let Some(((value, last), point)) = found.zip(point) else { continue };
 
         // In a Gibbs sweep later updates have moved on, and the cached point may be only a part.
-        let length = |point| floats(point).map(|numbers| numbers.len());
-        let is_whole = |at| at == &value || length(at).is_some() && length(at) == length(&value);
-        let cached = cached_density(&state).filter(|(at, _)| is_whole(at));
+        let is_whole = |at| at == &value || are_as_long(at, &value);
+        let cached =
+            cached_density(&state).filter(|(at, _)| is_whole(at) && !is_near_a_bound(&state));
         evidence
             .start_densities
             .extend(cached.and_then(|(at, density)| Some((encoded(at)?, density))));
         if is_at_last_draw {
-            template = (floats(&value).as_ref() == Some(&last)).then(|| value.clone());
+            template = Some(value)
+                .filter(|at| resumer.records_points && floats(at).as_ref() == Some(&last));
             let values = last.into_iter().enumerate().collect();
             evidence.extremes.push(Witness { point, values, log_densities: None });
         }
     }
     evidence.extremes.extend(template.iter().flat_map(|template| extreme_draws(&draws, template)));
 
-    let checksum = resumer.starts.iter().fold(0, |sum: u64, value| {
-        (sum.rotate_left(23) ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    });
+    let checksum =
+        resumer.starts.iter().flat_map(|start| &start.values).fold(0, |sum: u64, (_, value)| {
+            (sum.rotate_left(23) ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        });
     let header = Header {
         settings: RunSettings { chains, only_chains, warmup, thin },
         starts: if checksum == starts { resumer.starts.to_vec() } else { Vec::new() },
         wanted,
+        endings: Vec::new(),
         chains: stored,
         evidence,
     };
@@ -128,7 +132,21 @@ fn floats(value: &Value) -> Option<Vec<f64>> {
     items.iter().map(Value::as_float).collect()
 }
 
-fn point_of(state: &Value, last_draw: &[f64], resumer: &Resumer<'_>) -> Option<Value> {
+fn are_as_long(one: &Value, other: &Value) -> bool {
+    floats(one).zip(floats(other)).is_some_and(|(one, other)| one.len() == other.len())
+}
+
+/// Whether a constrained point may be so near a bound that its rounding changes the Jacobian by 1e-9.
+fn is_near_a_bound(state: &Value) -> bool {
+    let [natural, free] = ["natural", "free"].map(|name| field(state, name).and_then(floats));
+    let Some((natural, free)) = natural.zip(free) else {
+        return cbor::children(state).any(is_near_a_bound);
+    };
+    let largest = natural.iter().fold(1.0, |most: f64, x| most.max(x.abs()));
+    free.iter().any(|x| largest * x.abs().exp() > 1e7 && !natural.contains(x))
+}
+
+fn point_of(state: &Value, resumer: &Resumer<'_>) -> Option<Value> {
     let of_own_state = cbor::encode(state).ok().and_then(|bytes| (resumer.point_of_state)(&bytes));
     let known = || match state.as_array().map(Vec::as_slice) {
         // A Gibbs sweep, with a list of memories or that of `Gibbs::new`.
@@ -138,8 +156,11 @@ fn point_of(state: &Value, last_draw: &[f64], resumer: &Resumer<'_>) -> Option<V
         _ => field(state, "natural").or_else(|| Some(position(state)?.0)),
     };
     // The state is the caller's own, and one of ours inside it may be of only a part of the point.
-    let wrapped =
-        || Some(cached_density(state)?.0).filter(|at| floats(at).as_deref() == Some(last_draw));
+    let start = || cbor::decode(&resumer.starts.first()?.point).ok();
+    let wrapped = || {
+        Some(cached_density(state)?.0)
+            .filter(|at| start().is_some_and(|start| are_as_long(at, &start)))
+    };
     of_own_state
         .and_then(|bytes| cbor::decode(&bytes).ok())
         .or_else(|| known().or_else(wrapped).cloned())

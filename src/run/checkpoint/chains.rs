@@ -1,7 +1,7 @@
 //! All that a checkpoint does with the caller's types. The rest of it is compiled only once.
 
 use std::io::{self, Write};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -11,10 +11,10 @@ use crate::error::{Error, Result};
 use crate::format::checkpoint::{EncodedPoint, StoredChain, cbor};
 use crate::run::ensemble::Chains;
 use crate::run::progress::Tracker;
-use crate::run::storage::{Recorder, Store, Writer};
-use crate::samplers::{Chain, ChainRng, Identity, Report, Sampler};
+use crate::run::storage::{Recorder, Store, WriteRow, Writer};
+use crate::samplers::{Chain, ChainRng, Identity, Report, Sampler, try_start};
 
-/// Chains that can be stored, and a model that can be examined at stored points.
+/// Chains that can be stored.
 pub(super) trait Storable: Writer {
     fn extremes(&mut self) -> &mut Extremes;
 
@@ -29,12 +29,15 @@ pub(super) trait Storable: Writer {
     /// Puts the chains in the states that `bytes` hold, or returns false and changes nothing.
     fn load_states(&mut self, stored: &[StoredChain], bytes: &[u8]) -> bool;
 
-    /// Starts each chain anew at its stored point, or else where it is.
+    /// Starts each chain anew at its stored point. One that has none stays at its start.
     fn restart(&mut self, stored: &[StoredChain], tracker: &Tracker) -> Result<()>;
+}
 
+/// A sampler that can be examined at stored points.
+pub(super) trait Model: Send + Sync {
     fn point_of_state(&self, state: &[u8]) -> Option<Vec<u8>>;
 
-    /// The log density that a chain reports when it is started at `point`.
+    /// The log density that a chain reports when it is started at `point`, unless that is random.
     fn start_log_density(&self, point: &[u8]) -> Result<Option<f64>>;
 
     /// Identifies the sampler from `point` on. After each time, `goes_on` sees the recorded numbers.
@@ -46,9 +49,14 @@ pub(super) trait Storable: Writer {
     ) -> Result<()>;
 }
 
+pub(super) struct ModelOf<'a, S: Sampler> {
+    pub sampler: &'a S,
+    pub write: Arc<WriteRow<'a, S::Point>>,
+    pub width: usize,
+}
+
 pub(super) struct Checkpointed<'r, 'a, S: Sampler> {
     pub recorder: &'r mut Recorder<'a, S>,
-    pub width: usize,
     pub extremes: &'r mut Extremes,
 }
 
@@ -128,27 +136,37 @@ where
 
     fn restart(&mut self, stored: &[StoredChain], tracker: &Tracker) -> Result<()> {
         let ensemble = &mut self.recorder.ensemble;
-        let restart = |stored: &StoredChain| {
-            let point = match &stored.point {
-                Some(bytes) => decode_point(bytes)?,
-                None => ensemble.sampler.point(&ensemble.chains[stored.number].state).clone(),
-            };
-            let mut rng = stored.generator.clone();
-            let mut report = Report { alarm: tracker.alarm.clone(), ..report_of(stored) };
-            Ok(Chain { state: ensemble.sampler.start(point, &mut rng, &mut report)?, rng, report })
+        let is_stored = |chain: &Chain<_>| {
+            stored.binary_search_by_key(&chain.report.chain, |one| one.number).is_ok()
         };
-        ensemble.chains = stored.iter().map(restart).collect::<Result<_>>()?;
+        ensemble.chains.retain(is_stored);
+        for (Chain { state, rng, report }, stored) in ensemble.chains.iter_mut().zip(stored) {
+            (*rng, *report) = (
+                stored.generator.clone(),
+                Report { alarm: tracker.alarm.clone(), ..report_of(stored) },
+            );
+            if let Some(point) = &stored.point
+                && let Some(moved) = try_start(ensemble.sampler, decode_point(point)?, rng, report)?
+            {
+                *state = moved;
+            }
+        }
         Ok(())
     }
+}
 
+impl<S> Model for ModelOf<'_, S>
+where
+    S: Sampler<Point: Serialize + DeserializeOwned, State: DeserializeOwned> + Sync,
+{
     fn point_of_state(&self, state: &[u8]) -> Option<Vec<u8>> {
-        cbor::encode(self.recorder.ensemble.sampler.point(&cbor::decode(state).ok()?)).ok()
+        cbor::encode(self.sampler.point(&cbor::decode(state).ok()?)).ok()
     }
 
     fn start_log_density(&self, point: &[u8]) -> Result<Option<f64>> {
-        let (sampler, mut report) = (self.recorder.ensemble.sampler, Report::default());
-        sampler.start(decode_point(point)?, &mut ChainRng::new(0), &mut report)?;
-        Ok(report.start_log_density)
+        let (mut rng, mut report) = (ChainRng::new(0), Report::default());
+        try_start(self.sampler, decode_point(point)?, &mut rng, &mut report)?;
+        Ok(report.start_log_density.filter(|_| rng == ChainRng::new(0)))
     }
 
     fn identify(
@@ -159,8 +177,8 @@ where
     ) -> Result<()> {
         let (mut point, mut row) = (decode_point(point)?, vec![0.0; self.width]);
         loop {
-            self.recorder.ensemble.sampler.identify(&mut point, identity)?;
-            (self.recorder.write)(&point, &mut row);
+            self.sampler.identify(&mut point, identity)?;
+            (self.write)(&point, &mut row);
             if !goes_on(&row, identity) {
                 return Ok(());
             }
@@ -181,7 +199,10 @@ fn decode_point<Point: DeserializeOwned>(bytes: &[u8]) -> Result<Point> {
 }
 
 /// Encodes `what`, and fails unless it can be decoded again.
-fn round_trip<T: Serialize + DeserializeOwned>(what: &str, value: &T) -> Result<EncodedPoint> {
+pub(super) fn round_trip<T: Serialize + DeserializeOwned>(
+    what: &str,
+    value: &T,
+) -> Result<EncodedPoint> {
     let encoded =
         cbor::encode(value).and_then(|bytes| cbor::decode::<T>(&bytes).map(|_| bytes.into()));
     let reason = |error| format!("{what} could not be written and read back, because {error}");

@@ -4,13 +4,15 @@
 //! that the chains have visited, and where the conditionals and proposals lead from some of them.
 
 use std::mem::take;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::BUILD;
-use super::chains::Storable;
+use super::chains::Model;
 use crate::error::{Error, Result};
-use crate::format::checkpoint::{EncodedPoint, Evidence, Replay, SamplerSettings, Witness, cbor};
+use crate::format::checkpoint::{EncodedPoint, Evidence, Replay, Witness, cbor};
 use crate::run::progress::Tracker;
+use crate::run::threads::on_threads;
 use crate::samplers::{ChainRng, Identity};
 
 /// Replays start from this many chains, since a change may have no effect at any one point.
@@ -22,6 +24,10 @@ const REPLAY_STEPS: [usize; 2] = [2, 250];
 const REPLAY_TIME: Duration = Duration::from_millis(50);
 const REPLAY_NUMBERS: usize = 1 << 12;
 
+/// A replay that differs must do so this many times more, alike. Code that has randomness of its own,
+/// such as the order of a hash table with two keys, then passes all but one time in a million.
+const CONFIRMATIONS: usize = 20;
+
 /// Another compiler, processor or order of summing may change a number by this share. Summing a
 /// million terms one by one loses at most 1e-10.
 const ROUNDING: f64 = 1e-10;
@@ -31,8 +37,9 @@ const UNSEEN: f64 = 1e-6;
 
 /// The model of the run that is saved or resumed.
 pub(super) struct Examiner<'a> {
-    pub chains: &'a dyn Storable,
+    pub model: &'a dyn Model,
     pub names: &'a [String],
+    pub threads: usize,
     pub tracker: &'a Tracker,
 }
 
@@ -43,19 +50,16 @@ impl Examiner<'_> {
         identity
     }
 
-    pub fn settings(&self, start: &[u8]) -> Result<SamplerSettings> {
+    pub fn settings(&self, start: &[u8]) -> Result<Vec<String>> {
         let mut identity = Identity { settings: Some(Vec::new()), ..self.identity() };
-        self.chains.identify(start, &mut identity, &mut |_, _| false)?;
-        Ok(SamplerSettings {
-            texts: identity.settings.unwrap_or_default(),
-            start_size: cbor::count_values(start)?,
-        })
+        self.model.identify(start, &mut identity, &mut |_, _| false)?;
+        Ok(identity.settings.unwrap_or_default())
     }
 
     /// The recorded numbers and the log densities at `point`.
     pub fn observe(&self, point: &[u8]) -> Result<(Vec<f64>, Vec<f64>)> {
         let (mut identity, mut recorded) = (self.identity(), Vec::new());
-        self.chains.identify(point, &mut identity, &mut |row, _| {
+        self.model.identify(point, &mut identity, &mut |row, _| {
             recorded.extend(row);
             false
         })?;
@@ -83,7 +87,7 @@ impl Examiner<'_> {
     fn replay(&self, of: &Replay, goes_on: &dyn Fn(usize) -> bool) -> Result<Replay> {
         let mut identity = Identity { rng: Some(of.generator.clone()), ..self.identity() };
         let mut steps = Vec::new();
-        self.chains.identify(&of.from.point, &mut identity, &mut |row, identity| {
+        self.model.identify(&of.from.point, &mut identity, &mut |row, identity| {
             // Our own kernels take no part, so with them alone there is nothing to replay.
             let is_idle =
                 !identity.depends_on_build && identity.rng.as_ref() == Some(&of.generator);
@@ -95,20 +99,33 @@ impl Examiner<'_> {
         Ok(Replay { from: of.from.clone(), generator: of.generator.clone(), steps, build })
     }
 
-    /// Fails unless this model, whose sampler has these `settings`, gives the `stored` evidence.
-    pub fn check(&self, settings: &SamplerSettings, stored: &Evidence) -> Result<()> {
-        if let Some(SamplerSettings { texts, start_size }) = &stored.sampler {
-            Error::check_same("the checkpoint's sampler", &settings.texts, texts)?;
-            Error::check_same(
-                "the size of the checkpoint's start",
-                &settings.start_size,
-                start_size,
-            )?;
-        }
-        let witnesses = stored.replays.iter().map(|replay| &replay.from).chain(&stored.extremes);
-        witnesses.into_iter().try_for_each(|witness| self.check_witness(witness))?;
+    /// Evaluates the density at each of `witnesses`.
+    pub fn evaluate(&self, witnesses: &mut [&mut Witness]) -> Result<()> {
+        self.share_out(witnesses, |witness| {
+            self.observe(&witness.point).map(|(_, found)| witness.log_densities = Some(found))
+        })
+    }
+
+    fn share_out<T: Send>(
+        &self,
+        items: &mut [T],
+        work: impl Fn(&mut T) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let shares = items.chunks_mut(items.len().div_ceil(self.threads).max(1));
+        on_threads(shares, |share, halt| {
+            share.iter_mut().take_while(|_| !halt.load(Relaxed)).try_for_each(&work)
+        })
+    }
+
+    /// Fails unless this model gives the `stored` evidence.
+    pub fn check(&self, stored: &Evidence) -> Result<()> {
+        // Those with every recorded number and a density come first, for the clearest message.
+        stored.replays.iter().try_for_each(|replay| self.check_witness(&replay.from))?;
+        self.share_out(&mut Vec::from_iter(&stored.extremes), |witness| {
+            self.check_witness(witness)
+        })?;
         for (point, then) in &stored.start_densities {
-            let now = self.chains.start_log_density(point).map_err(as_mismatch)?;
+            let now = self.model.start_log_density(point).map_err(as_mismatch)?;
             if let Some(now) = now.filter(|&now| !are_same_densities(&[*then], &[now])) {
                 let found = format!("{then:?} at a chain's last point");
                 return Err(mismatch("the checkpoint's log density", format!("{now:?}"), found));
@@ -150,16 +167,28 @@ impl Examiner<'_> {
         let again =
             || self.replay(stored, &|taken| taken < stored.steps.len()).map_err(as_mismatch);
         let found = again()?;
-        match first_difference(stored, &found) {
-            // Code with randomness of its own never repeats, so a difference shows nothing.
-            Some(step) if first_difference(&found, &again()?).is_none() => Err(mismatch(
-                "the checkpoint's sampler",
-                "one with this sampler's conditionals, proposals and steps".to_owned(),
-                format!("one that moves differently, from step {step} of a replay"),
-            )),
-            _ => Ok(()),
+        let Some(step) = first_difference(stored, &found) else { return Ok(()) };
+        for _ in 0..CONFIRMATIONS {
+            if first_difference(&found, &again()?).is_some() {
+                return Ok(());
+            }
         }
+        Err(mismatch(
+            "the checkpoint's sampler",
+            "one with this sampler's conditionals, proposals and steps".to_owned(),
+            format!("one that moves differently, from step {step} of a replay"),
+        ))
     }
+}
+
+/// Whether two starts are the same, in what is not recorded of them too.
+pub(super) fn are_same_starts(one: &Witness, other: &Witness) -> bool {
+    let [recorded, other_recorded] =
+        [one, other].map(|start| Vec::from_iter(start.values.iter().map(|value| value.1)));
+    are_same_numbers(&recorded, &other_recorded)
+        && (one.point == other.point
+            || matches!((cbor::leaves(&one.point), cbor::leaves(&other.point)), (Ok(one), Ok(other))
+                if are_same_numbers(&one.0, &other.0) && one.1 == other.1))
 }
 
 /// The first step that differs by more than rounding. A point that differs only by rounding ends the
@@ -180,7 +209,7 @@ fn is_same_number(a: f64, b: f64) -> bool {
     a == b || (a - b).abs() <= ROUNDING * a.abs().min(b.abs()) || a.is_nan() && b.is_nan()
 }
 
-pub(super) fn are_same_numbers(a: &[f64], b: &[f64]) -> bool {
+fn are_same_numbers(a: &[f64], b: &[f64]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| is_same_number(a, b))
 }
 

@@ -17,9 +17,7 @@ impl Lock {
     /// `None` on a disk that is read-only or has no locks. A save still checks that the checkpoint is
     /// the one that this run last saw.
     pub fn acquire(checkpoint: &Path) -> Result<Option<Self>> {
-        let real = fs::canonicalize(checkpoint).unwrap_or_else(|_| checkpoint.to_owned());
-        let name = [".".as_ref(), real.file_name().unwrap_or_default(), ".ergodic-lock".as_ref()];
-        let path = real.with_file_name(OsString::from_iter(name));
+        let path = path_for(checkpoint);
         let Ok(file) = File::options().create(true).append(true).open(&path) else {
             return Ok(None);
         };
@@ -30,6 +28,19 @@ impl Lock {
             Err(TryLockError::Error(_)) => Ok(None),
         }
     }
+
+    /// Removes the file of a run that was killed after its last save.
+    pub fn clear_stale(checkpoint: &Path) {
+        if path_for(checkpoint).exists() {
+            drop(Self::acquire(checkpoint));
+        }
+    }
+}
+
+fn path_for(checkpoint: &Path) -> PathBuf {
+    let real = fs::canonicalize(checkpoint).unwrap_or_else(|_| checkpoint.to_owned());
+    let name = [".".as_ref(), real.file_name().unwrap_or_default(), ".ergodic-lock".as_ref()];
+    real.with_file_name(OsString::from_iter(name))
 }
 
 /// False if the run that held `file` removed it between its opening and its locking here.

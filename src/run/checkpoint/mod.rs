@@ -11,15 +11,17 @@ mod lock;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use self::chains::{Checkpointed, Storable};
-use self::evidence::{Examiner, REPLAYED_CHAINS, are_same_numbers, as_mismatch, mismatch};
+use self::chains::{Checkpointed, Model, ModelOf, Storable, round_trip};
+use self::evidence::{Examiner, REPLAYED_CHAINS, are_same_starts, as_mismatch, mismatch};
 use self::extremes::Extremes;
 use self::lock::Lock;
+use super::goal::Next;
 use super::progress::Tracker;
 use super::state::{Round, RunState};
 use super::storage::Storage;
@@ -27,7 +29,8 @@ use super::{OpenRun, Prepared, Run};
 use crate::draws::Draws;
 use crate::error::{Error, Result};
 use crate::format::checkpoint::{
-    self as format, Contents, Header, Resumer, RunSettings, Seal, StoredChain, Witness, cbor,
+    self as format, Contents, Ending, Evidence, Header, Resumer, RunSettings, Seal, StoredChain,
+    Witness, cbor,
 };
 use crate::samplers::Sampler;
 use crate::support::atomic_file;
@@ -39,9 +42,8 @@ const BUILD: &str = env!("ERGODIC_BUILD");
 const INTERVAL: Duration = Duration::from_secs(10);
 const SAVES_IN_AN_INTERVAL: u32 = 100;
 
-/// The density is evaluated at this many extreme draws, and at one more for every so many steps,
-/// which costs a run 1% at most.
-const FREE_WITNESSES: usize = 32;
+/// Before the last save, the density is evaluated at one extreme draw for so many steps, which costs a
+/// run 1% at most.
 const STEPS_A_WITNESS: usize = 100;
 
 /// Replays are recorded anew whenever the run is this many times longer, so they start from typical points.
@@ -65,8 +67,8 @@ where
     ///
     /// # Errors
     ///
-    /// - [`Error::Io`], before any warm-up, if the file cannot be written or a point cannot be read back.
-    /// - [`Error::NotSaved`], which holds the draws, if a later save fails.
+    /// - [`Error::Io`], if the file cannot be written or a point cannot be read back. That is tried
+    ///   before warm-up. Once there are draws it is [`Error::NotSaved`], which holds them.
     /// - [`Error::CheckpointInUse`] if another run is writing the file.
     /// - [`Error::BadCheckpoint`] if the file is cut short, altered or no checkpoint.
     /// - [`Error::Mismatch`] if it is of other settings, starts, sampler, model or recorded quantities.
@@ -74,18 +76,36 @@ where
     ///
     /// A file that is refused is left as it is, and [`Draws::read_checkpoint`] still reads its draws.
     pub fn sample_with_checkpoint(mut self, path: impl AsRef<Path>) -> Result<OpenRun<'a, S>> {
-        let (ensemble, width) = (&self.recorder.ensemble, self.state.storage.draws.names().len());
-        let (chains, start) =
-            (ensemble.chains.len(), ensemble.sampler.point(&ensemble.chains[0].state));
-        let mut extremes = Extremes::new(width, cbor::encode(start)?.len());
-        let mut file =
-            Checkpoint::new(path.as_ref(), &self.run, chains, std::mem::take(&mut self.starts))?;
+        let (sampler, write) = (self.recorder.ensemble.sampler, Arc::clone(&self.recorder.write));
+        let width = self.state.storage.draws.names().len();
+        let witness = |start: S::Point| {
+            let mut row = vec![0.0; width];
+            write(&start, &mut row);
+            let values = row.into_iter().enumerate().collect();
+            Ok(Witness { point: round_trip("a start", &start)?, values, log_densities: None })
+        };
+        let starts: Vec<_> = self.starts.drain(..).map(witness).collect::<Result<_>>()?;
+        let mut extremes = Extremes::new(width, starts[0].point.len());
+        let Run { only_chains, warmup, thin, .. } = self.run.clone();
+        let settings =
+            RunSettings { chains: self.recorder.ensemble.chains.len(), only_chains, warmup, thin };
+        let mut file = Checkpoint {
+            // The program may change its folder before the run is extended.
+            path: std::path::absolute(&path).map_err(Error::io(path.as_ref()))?,
+            model: Box::new(ModelOf { sampler, write, width }),
+            records_points: self.records_points,
+            header: Header {
+                settings,
+                starts,
+                wanted: 0,
+                endings: Vec::new(),
+                chains: Vec::new(),
+                evidence: Evidence::default(),
+            },
+            saves: Saves::default(),
+        };
         self.open(Box::new(move |Self { run, state, recorder, .. }| {
-            file.complete(
-                run,
-                state,
-                &mut Checkpointed { recorder, width, extremes: &mut extremes },
-            )
+            file.complete(run, state, &mut Checkpointed { recorder, extremes: &mut extremes })
         }))
     }
 }
@@ -100,178 +120,214 @@ impl Run {
 }
 
 /// One run's file.
-struct Checkpoint {
+struct Checkpoint<'a> {
     path: PathBuf,
+    model: Box<dyn Model + 'a>,
+    records_points: bool,
     header: Header,
+    saves: Saves,
+}
+
+/// What one save tells the next.
+#[derive(Default)]
+struct Saves {
     /// The file as this run last read or wrote it.
     seal: Option<Seal>,
-    /// How long the last save took, once there has been one.
+    /// How long writing it took.
     cost: Option<Duration>,
     /// Whether the run has steps that the file has not.
     is_behind: bool,
-    /// The steps at which the replays were recorded, and how many extremes have been evaluated.
+    /// The steps at which the replays were recorded, and up to which they have paid for witnesses.
     replayed_at: Option<usize>,
-    witnessed: usize,
+    witnessed_at: usize,
 }
 
-impl Checkpoint {
-    fn new(path: &Path, run: &Run, chains: usize, starts: Vec<f64>) -> Result<Self> {
-        let settings = RunSettings {
-            chains,
-            only_chains: run.only_chains.clone(),
-            warmup: run.warmup,
-            thin: run.thin,
-        };
-        Ok(Self {
-            // The program may change its folder before the run is extended.
-            path: std::path::absolute(path).map_err(Error::io(path))?,
-            header: Header {
-                settings,
-                starts,
-                wanted: 0,
-                chains: Vec::new(),
-                evidence: Default::default(),
-            },
-            seal: None,
-            cost: None,
-            is_behind: false,
-            replayed_at: None,
-            witnessed: 0,
-        })
-    }
+/// The run that a call is completing.
+struct Ongoing<'a> {
+    run: &'a Run,
+    state: &'a mut RunState,
+    chains: &'a mut dyn Storable,
+    tracker: &'a Tracker,
+}
 
+impl Checkpoint<'_> {
     fn complete(
         &mut self,
         run: &mut Run,
         state: &mut RunState,
         chains: &mut dyn Storable,
     ) -> Result<()> {
-        let not_saved = |error| Error::NotSaved { source: Box::new(error), draws: None };
-        run.tracked(chains.chains().reports().len(), |run, tracker| {
-            let _lock = Lock::acquire(&self.path)?;
+        run.tracked(chains.chains().threads(), |run, tracker| {
+            let ongoing = &mut Ongoing { run, state, chains, tracker };
             if self.header.evidence.sampler.is_none() {
-                self.open(run, state, chains, tracker)?;
+                self.open(ongoing)?;
             }
-            self.check_seal()?;
-            if self.is_behind {
-                self.save(state, chains, tracker).map_err(not_saved)?;
-            }
-            while !state.is_over(run)? {
-                let cost = match self.cost {
-                    Some(cost) => cost,
-                    None => self.first_save(state, chains, tracker)?,
+            if !self.returns_to_an_ending(ongoing)? {
+                self.sample(ongoing)?;
+                let Draws { thin, tallies, .. } = &ongoing.state.storage.draws;
+                let (length, was_judged) = (ongoing.state.storage.len(), run.draws.is_none());
+                let ending = Ending {
+                    length,
+                    thin: *thin,
+                    was_judged,
+                    counts: tallies.iter().map(Into::into).collect(),
                 };
-                let usual = run
-                    .control
-                    .checkpoint_every
-                    .unwrap_or(INTERVAL.max(SAVES_IN_AN_INTERVAL * cost));
-                // Saves come closer together as a time limit nears, so that it loses little.
-                let interval =
-                    tracker.time_left().map_or(usual, |left| usual.min((left / 2).max(10 * cost)));
-                state.advance(run, chains, Some(interval), tracker)?;
-                self.is_behind = true;
-                self.save(state, chains, tracker).map_err(not_saved)?;
+                self.header.endings.retain(|old| {
+                    old.thin == *thin && (old.length, old.was_judged) != (length, was_judged)
+                });
+                self.header.endings.push(ending);
             }
             Ok(())
         })
     }
 
+    /// If an earlier run of the program extended its draws beyond this call's, shows only this call's.
+    fn returns_to_an_ending(
+        &self,
+        Ongoing { run, state, tracker, .. }: &mut Ongoing<'_>,
+    ) -> Result<bool> {
+        state.storage.show_all();
+        let (stored, thin) = (state.storage.len(), state.storage.draws.thin);
+        let mut endings = self.header.endings.iter().filter(|ending| ending.thin == thin);
+        let counts = |ending: &Ending| ending.counts.iter().map(Into::into).collect();
+        match run.draws {
+            Some(wanted) if wanted < stored => {
+                let later = endings.find(|ending| ending.length >= wanted);
+                state
+                    .storage
+                    .show_first(wanted, later.map_or(state.storage.draws.tallies.clone(), counts));
+                return Ok(true);
+            }
+            Some(_) => {}
+            None => {
+                for ending in endings.filter(|ending| ending.was_judged && ending.length <= stored)
+                {
+                    state.storage.show_first(ending.length, counts(ending));
+                    if let Next::Finish = state.judge(run, tracker)? {
+                        return Ok(true);
+                    }
+                    state.storage.show_all();
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// Samples and saves until the run is over. One that is over already is not even locked.
+    fn sample(&mut self, ongoing: &mut Ongoing<'_>) -> Result<()> {
+        let (run, tracker) = (ongoing.run, ongoing.tracker);
+        if !self.saves.is_behind && ongoing.state.is_over(run, tracker)? {
+            Lock::clear_stale(&self.path);
+            return Ok(());
+        }
+        let _lock = Lock::acquire(&self.path)?;
+        self.check_seal()?;
+        if self.saves.cost.is_none() {
+            // This shows that the run can be saved and resumed, before any work is spent on it.
+            ongoing.chains.check_state()?;
+            atomic_file::remove_drafts(&self.path);
+            self.save(ongoing)?;
+        }
+        loop {
+            let cost = self.saves.cost.unwrap_or_default();
+            let usual =
+                run.control.checkpoint_every.unwrap_or(INTERVAL.max(SAVES_IN_AN_INTERVAL * cost));
+            // Saves come closer together as a time limit nears, so that it loses little.
+            let interval =
+                tracker.time_left().map_or(usual, |left| usual.min((left / 2).max(10 * cost)));
+            ongoing.state.advance(run, ongoing.chains, Some(interval), tracker)?;
+            self.saves.is_behind = true;
+            self.save(ongoing)?;
+            if ongoing.state.is_over(run, tracker)? {
+                return Ok(());
+            }
+        }
+    }
+
     /// Fails if another run has replaced the file.
     fn check_seal(&self) -> Result<()> {
         match File::open(&self.path).map(|mut file| Seal::of(&mut file).ok()) {
-            Ok(seal) if seal != self.seal => {
+            Ok(seal) if seal != self.saves.seal => {
                 Err(Error::CheckpointInUse { path: self.path.clone() })
             }
             _ => Ok(()),
         }
     }
 
-    /// Shows that the run can be saved and resumed, before any work is spent on it.
-    fn first_save(
-        &mut self,
-        state: &RunState,
-        chains: &mut dyn Storable,
-        tracker: &Tracker,
-    ) -> Result<Duration> {
-        chains.check_state()?;
-        atomic_file::remove_drafts(&self.path);
-        self.save(state, chains, tracker)
-    }
-
-    /// Returns how long the writing took.
-    fn save(
-        &mut self,
-        state: &RunState,
-        chains: &mut dyn Storable,
-        tracker: &Tracker,
-    ) -> Result<Duration> {
-        (self.header.wanted, self.header.chains) = (state.wanted, chains.stored()?);
-        let examined = self.examine(state, chains, tracker);
+    fn save(&mut self, ongoing: &mut Ongoing<'_>) -> Result<()> {
+        let has_draws = ongoing.state.storage.len() > 0;
+        let not_saved = |error| {
+            if has_draws { Error::NotSaved { source: Box::new(error), draws: None } } else { error }
+        };
+        (self.header.wanted, self.header.chains) =
+            (ongoing.state.wanted, ongoing.chains.stored().map_err(not_saved)?);
+        let examined = self.examine(ongoing);
         // Older evidence still holds, and the next step will meet any error again.
         if self.header.evidence.replays.is_empty() {
             examined?;
         }
-        self.check_seal()?;
+        let Ongoing { state, chains, tracker, .. } = ongoing;
+        self.header.evidence.extremes = chains.extremes().witnesses().to_vec();
         let (began, round) = (tracker.elapsed(), state.warmup.map(|round| (round.done, round.end)));
-        self.seal = Some(format::write(&self.path, &self.header, &state.storage.draws, &|to| {
+        let write_cache = |to: &mut dyn io::Write| {
             cbor::write(&(BUILD, round), to).and_then(|()| chains.write_states(to))
-        })?);
-        self.is_behind = false;
-        Ok(*self.cost.insert(tracker.elapsed() - began))
-    }
-
-    /// Brings the evidence up to date, as far as the run's length pays for.
-    fn examine(
-        &mut self,
-        state: &RunState,
-        chains: &mut dyn Storable,
-        tracker: &Tracker,
-    ) -> Result<()> {
-        let Header { chains: stored, evidence, .. } = &mut self.header;
-        evidence.extremes = chains.extremes().witnesses().to_vec();
-        let (examiner, steps) =
-            (Examiner { chains, names: state.storage.draws.names(), tracker }, state.steps());
-        if self.replayed_at.is_none_or(|then| steps > then.saturating_mul(REPLAY_GROWTH)) {
-            let points =
-                stored.iter().filter_map(|chain| chain.point.clone()).take(REPLAYED_CHAINS);
-            let replays = points.zip(0..).map(|(point, seed)| examiner.record_replay(point, seed));
-            (evidence.replays, self.replayed_at) = (replays.collect::<Result<_>>()?, Some(steps));
-        }
-        let allowed = FREE_WITNESSES + steps.saturating_mul(stored.len()) / STEPS_A_WITNESS;
-        let unseen = evidence.extremes.iter_mut().filter(|witness| witness.log_densities.is_none());
-        for witness in unseen.take(allowed.saturating_sub(self.witnessed)) {
-            witness.log_densities = Some(examiner.observe(&witness.point)?.1);
-            self.witnessed += 1;
-        }
-        chains.extremes().witnesses().clone_from_slice(&evidence.extremes);
+        };
+        let written = self.check_seal().and_then(|()| {
+            format::write(&self.path, &self.header, &state.storage.draws, &write_cache)
+        });
+        self.saves.seal = Some(written.map_err(not_saved)?);
+        (self.saves.cost, self.saves.is_behind) = (Some(tracker.elapsed() - began), false);
         Ok(())
     }
 
+    /// Brings the evidence up to date. Until the draws are complete, it does only what they pay for.
+    fn examine(&mut self, Ongoing { state, chains, tracker, .. }: &mut Ongoing<'_>) -> Result<()> {
+        let (Self { header, saves, model, .. }, steps) = (self, state.steps());
+        let (names, threads) = (state.storage.draws.names(), chains.chains().threads());
+        let examiner = Examiner { model: &**model, names, threads, tracker };
+        if saves.replayed_at.is_none_or(|then| steps > then.saturating_mul(REPLAY_GROWTH)) {
+            let points =
+                header.chains.iter().filter_map(|chain| chain.point.clone()).take(REPLAYED_CHAINS);
+            let replays = points.zip(0..).map(|(point, seed)| examiner.record_replay(point, seed));
+            (header.evidence.replays, saves.replayed_at) =
+                (replays.collect::<Result<_>>()?, Some(steps));
+        }
+        let paid = steps.saturating_sub(saves.witnessed_at) / STEPS_A_WITNESS;
+        saves.witnessed_at += paid * STEPS_A_WITNESS;
+        let most = if state.storage.len() < state.wanted {
+            paid.saturating_mul(header.chains.len())
+        } else {
+            usize::MAX
+        };
+        let unseen = chains
+            .extremes()
+            .witnesses()
+            .iter_mut()
+            .filter(|witness| witness.log_densities.is_none());
+        examiner.evaluate(&mut Vec::from_iter(unseen.take(most)))
+    }
+
     /// Identifies the sampler, and resumes from the file if there is one.
-    fn open(
-        &mut self,
-        run: &Run,
-        state: &mut RunState,
-        chains: &mut dyn Storable,
-        tracker: &Tracker,
-    ) -> Result<()> {
-        let start = chains.stored()?.swap_remove(0).point.unwrap_or_default();
-        let examiner = Examiner { chains, names: state.storage.draws.names(), tracker };
-        let sampler = self.header.evidence.sampler.insert(examiner.settings(&start)?).clone();
-        let point_of_state = &|state: &[u8]| chains.point_of_state(state);
-        let (Contents { header, draws, cache }, seal) = match format::read(
-            &self.path,
-            &Resumer { starts: &self.header.starts, point_of_state },
-        ) {
+    fn open(&mut self, Ongoing { run, state, chains, tracker }: &mut Ongoing<'_>) -> Result<()> {
+        let (names, threads) = (state.storage.draws.names(), chains.chains().threads());
+        let examiner = Examiner { model: &*self.model, names, threads, tracker };
+        self.header.evidence.sampler = Some(examiner.settings(&self.header.starts[0].point)?);
+        let point_of_state = &|state: &[u8]| self.model.point_of_state(state);
+        let resumer = Resumer {
+            starts: &self.header.starts,
+            records_points: self.records_points,
+            point_of_state,
+        };
+        let (Contents { header, draws, cache }, seal) = match format::read(&self.path, &resumer) {
             Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::NotFound => {
                 return Ok(());
             }
             outcome => outcome?,
         };
         self.check_settings(run, &state.storage.draws, &header, &draws)?;
-        examiner.check(&sampler, &header.evidence)?;
+        examiner.check(&header.evidence)?;
 
-        let round = load_cache(&cache, &header.chains, chains);
+        let round = load_cache(&cache, &header.chains, *chains);
         if round.is_none() {
             chains.restart(&header.chains, tracker).map_err(as_mismatch)?;
         }
@@ -286,8 +342,10 @@ impl Checkpoint {
         for Witness { point, values, log_densities } in header.evidence.extremes {
             chains.extremes().offer(values.into_iter(), log_densities, || Some(point));
         }
-        self.replayed_at = round.map(|_| state.steps());
-        (self.header.evidence.replays, self.seal) = (header.evidence.replays, Some(seal));
+        (self.header.endings, self.header.evidence.replays) =
+            (header.endings, header.evidence.replays);
+        let (replayed_at, witnessed_at) = (round.map(|_| state.steps()), state.steps());
+        self.saves = Saves { seal: Some(seal), replayed_at, witnessed_at, ..Saves::default() };
         Ok(())
     }
 
@@ -299,7 +357,7 @@ impl Checkpoint {
         stored: &Header,
         draws: &Draws,
     ) -> Result<()> {
-        let (own, theirs, kept) = (&self.header.settings, &stored.settings, draws.values.dim().1);
+        let (own, theirs) = (&self.header.settings, &stored.settings);
         Error::check_same("the checkpoint's number of chains", &own.chains, &theirs.chains)?;
         Error::check_same(
             "the checkpoint's range of chains",
@@ -311,23 +369,31 @@ impl Checkpoint {
         Error::check_same("the checkpoint's seed", &run.seed.or(draws.seed), &draws.seed)?;
         Error::check_same("the checkpoint's list of names", &fresh.names(), &draws.names())?;
         if let Some(wanted) = run.draws {
+            let least = stored
+                .endings
+                .iter()
+                .map(|ending| ending.length)
+                .fold(draws.values.dim().1, usize::min);
             Error::check_same("the checkpoint's thinning", &run.thin, &draws.thin)?;
-            Error::check_same("the checkpoint's number of draws", &kept.min(wanted), &kept)?;
+            Error::check_same("the checkpoint's number of draws", &least.min(wanted), &least)?;
         }
-        if !are_same_numbers(&self.header.starts, &stored.starts) {
-            let expected = crate::error::describe(&self.header.starts);
-            return Err(mismatch(
-                "what the checkpoint recorded of its starts",
-                expected,
-                "different".to_owned(),
-            ));
+        if let Some((own, theirs)) =
+            self.header.evidence.sampler.as_ref().zip(stored.evidence.sampler.as_ref())
+        {
+            Error::check_same("the checkpoint's sampler", own, theirs)?;
+        }
+        let (starts, stored_starts) = (&self.header.starts, &stored.starts);
+        if starts.len() != stored_starts.len()
+            || !starts.iter().zip(stored_starts).all(|(a, b)| are_same_starts(a, b))
+        {
+            let what = "the checkpoint's start, or what it recorded there,";
+            return Err(mismatch(what, "that of this run".to_owned(), "different".to_owned()));
         }
         // A file with a right checksum may still not be one of ours.
         let numbers = Vec::from_iter(stored.chains.iter().map(|chain| chain.number));
-        let sampled = Vec::from_iter(fresh.first_chain..fresh.first_chain + fresh.tallies.len());
-        let expected =
-            if numbers.len() == own.chains { Vec::from_iter(0..own.chains) } else { sampled };
-        Error::check_same("the checkpoint's list of chains", &expected, &numbers)
+        let sampled = fresh.first_chain..fresh.first_chain + fresh.tallies.len();
+        let expected = if numbers.len() == own.chains { 0..own.chains } else { sampled };
+        Error::check_same("the checkpoint's list of chains", &Vec::from_iter(expected), &numbers)
     }
 }
 

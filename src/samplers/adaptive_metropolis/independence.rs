@@ -161,6 +161,7 @@ impl<T: TargetDensity<[f64]>> KernelOn<T> for IndependenceKernel {
     }
 
     fn identify(&self, target: &T, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        identity.locate(point);
         identity.setting("auto");
         identity.evaluate(target, point.as_slice()).map(drop)
     }

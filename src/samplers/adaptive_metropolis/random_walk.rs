@@ -210,6 +210,7 @@ impl<T: TargetDensity<[f64]>> KernelOn<T> for RandomWalkKernel {
     }
 
     fn identify(&self, target: &T, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        identity.locate(point);
         identity.setting("random_walk");
         identity.option("step_size", self.step_size);
         identity.evaluate(target, point.as_slice()).map(drop)

@@ -4,7 +4,7 @@ use std::fmt::{Debug, Display};
 
 use super::report::shown;
 use super::{ChainRng, Report, Sampler};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::target::{DensityError, TargetDensity};
 
 /// The evidence that [`Sampler::identify`] gives of a sampler's settings and model.
@@ -20,6 +20,8 @@ pub struct Identity {
     pub(crate) rng: Option<ChainRng>,
     /// Whether a replay went through code that another build of this crate may change.
     pub(crate) depends_on_build: bool,
+    /// Whether the next sampler is that of a Gibbs block.
+    pub(crate) is_in_block: bool,
     pub(crate) report: Report,
 }
 
@@ -68,6 +70,13 @@ impl Identity {
         self.report.screen(evaluation, point).inspect(|&value| self.log_densities.push(value))
     }
 
+    /// Records a block's first value beside the densities, which tells what part of the point it is.
+    pub(crate) fn locate(&mut self, point: &[f64]) {
+        if std::mem::take(&mut self.is_in_block) {
+            self.log_densities.extend(point.first());
+        }
+    }
+
     /// Identifies any sampler, by the density at the start of a chain and by its first step.
     pub(crate) fn run_chain<S: Sampler + ?Sized>(
         &mut self,
@@ -77,7 +86,9 @@ impl Identity {
         let (is_replay, mut spare) = (self.rng.is_some(), ChainRng::new(0));
         let rng = self.rng.as_mut().unwrap_or(&mut spare);
         self.report.start_log_density = None;
-        let mut state = sampler.start(point.clone(), rng, &mut self.report)?;
+        let Some(mut state) = try_start(sampler, point.clone(), rng, &mut self.report)? else {
+            return Ok(());
+        };
         self.log_densities.extend(self.report.start_log_density);
         if is_replay {
             // The sampler may wrap one of ours.
@@ -86,5 +97,20 @@ impl Identity {
             point.clone_from(sampler.point(&state));
         }
         Ok(())
+    }
+}
+
+/// Starts a chain where one has been before. `None` if the start was random and unlucky, as an estimate
+/// of the density may be.
+pub(crate) fn try_start<S: Sampler + ?Sized>(
+    sampler: &S,
+    point: S::Point,
+    rng: &mut ChainRng,
+    report: &mut Report,
+) -> Result<Option<S::State>> {
+    let before = rng.clone();
+    match sampler.start(point, rng, report) {
+        Err(Error::InvalidStart { .. }) if *rng != before => Ok(None),
+        outcome => outcome.map(Some),
     }
 }

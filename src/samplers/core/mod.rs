@@ -14,6 +14,8 @@ mod sampler;
 pub(super) mod ziggurat;
 
 pub use self::identity::Identity;
+#[cfg(feature = "serde")]
+pub(crate) use self::identity::try_start;
 pub(super) use self::jitter::jitter;
 pub(super) use self::kernel::{Kernel, KernelOn};
 pub(super) use self::metric::Metric;

@@ -24,6 +24,8 @@ pub struct Report {
     pub(crate) alarm: Option<Arc<Alarm>>,
     /// The bytes that the chain's samplers have said that they will need.
     pub(crate) reserved_bytes: f64,
+    /// How many statistics they will note, as far as they have said.
+    pub(crate) reserved_statistics: usize,
     /// The log density where the chain was first put.
     pub(crate) start_log_density: Option<f64>,
 }

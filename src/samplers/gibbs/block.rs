@@ -13,6 +13,10 @@ use crate::target::{DensityError, GradientDensity, TargetDensity};
 /// A part of a point that can be overwritten: any value that is `Clone`, or a slice of such.
 pub trait BlockPart: ToOwned {
     fn overwrite(&mut self, with: &Self) -> Result<()>;
+
+    fn count(&self) -> usize {
+        1
+    }
 }
 
 impl<T: Clone> BlockPart for T {
@@ -29,6 +33,10 @@ impl<T: Clone> BlockPart for [T] {
         Error::check_length("the block's new value", self.len(), with.len())?;
         self.clone_from_slice(with);
         Ok(())
+    }
+
+    fn count(&self) -> usize {
+        self.len()
     }
 }
 
@@ -189,10 +197,12 @@ where
     }
 
     fn identify(&self, point: &mut X, identity: &mut Identity) -> Result<()> {
-        identity.setting("block");
         let (part, given) = (&self.model.0, Arc::new(Mutex::new(point.clone())));
         let mut value = B::to_owned(part(point));
+        identity.option("block", Some(part(point).count()));
+        identity.is_in_block = true;
         self.sampler(&given).identify(&mut value, identity)?;
+        identity.is_in_block = false;
         part(point).overwrite(value.borrow())
     }
 

@@ -19,6 +19,9 @@ use crate::target::GradientDensity;
 const ACCEPTANCE: f64 = 0.8;
 const MAX_DEPTH: usize = 10;
 
+/// How many statistics a step notes at most.
+const STATISTICS: usize = 5;
+
 /// How long a path is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum PathLength {
@@ -162,6 +165,7 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
         check_coordinates(&point, report.chain)?;
         // The position, the scales and the tree take this many vectors, each with its header.
         let vectors = 18.0 + 3.0 * self.max_depth() as f64;
+        report.reserved_statistics = STATISTICS;
         report.reserve(vectors * (8.0 * point.len() as f64 + 24.0));
         if self.step_size.is_none() {
             report.reserve(MetricTuner::peak_bytes(point.len()));
@@ -255,6 +259,7 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
     }
 
     fn identify(&self, target: &T, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        identity.locate(point);
         identity.setting(match self.length {
             PathLength::NoUTurn => "nuts",
             PathLength::Jittered | PathLength::Steps(_) => "hmc",

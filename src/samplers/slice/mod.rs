@@ -162,6 +162,7 @@ impl<T: TargetDensity<[f64]>> KernelOn<T> for SliceKernel {
     }
 
     fn identify(&self, target: &T, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        identity.locate(point);
         identity.setting("slice");
         identity.evaluate(target, point.as_slice()).map(drop)
     }

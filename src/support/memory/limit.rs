@@ -3,9 +3,12 @@
 /// What stands for the limit where the platform tells none, so that absurd sizes are still refused.
 const UNKNOWN: f64 = 1e12;
 
+/// Left for what nobody checks: small allocations, threads' stacks and a checkpoint's evidence.
+const HEADROOM: f64 = (1 << 25) as f64;
+
 /// The bytes that can still be allocated and filled.
 pub(crate) fn available() -> f64 {
-    of_platform().unwrap_or(UNKNOWN).clamp(0.0, isize::MAX as f64)
+    (of_platform().unwrap_or(UNKNOWN) - HEADROOM).clamp(0.0, isize::MAX as f64)
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -316,3 +316,78 @@ fn independent_draws_that_cannot_pass_are_thinned() {
     let draws = error.into_draws().unwrap();
     assert_eq!((draws.view().dim().1, draws.thin()), (4_000, 16));
 }
+
+#[test]
+fn a_run_is_extended_in_a_smaller_pool_than_it_began_in() {
+    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+    let sampler = walk();
+    let mut open = pool(4).install(|| run(10).prepare(&sampler, vec![0.0])?.sample_open()).unwrap();
+    pool(1).install(|| open.extend(10)).unwrap();
+    assert_eq!(open.into_draws(), run(20).sample(&sampler, vec![0.0]).unwrap());
+}
+
+#[test]
+fn a_time_limit_that_passes_at_the_last_draw_stops_the_judging() {
+    let (calls, limit) = (AtomicUsize::new(0), Duration::from_millis(200));
+    let fresh = Gibbs::from_conditionals().update(|x: &mut f64, rng| {
+        if calls.fetch_add(1, Relaxed) == 999 {
+            std::thread::sleep(3 * limit);
+        }
+        *x = normal(rng);
+    });
+    let error =
+        Run::new().chains(1).warmup(0).seed(1).time_limit(limit).sample(&fresh, 0.0).unwrap_err();
+    assert!(matches!(error, Error::Interrupted { reason: Stop::TimeLimit, .. }));
+}
+
+#[test]
+fn chains_whose_warm_up_cannot_fit_are_refused_after_one_has_started() {
+    let calls = AtomicUsize::new(0);
+    let sampler = Auto::with_gradient(|x: &[f64], _: &mut [f64]| {
+        calls.fetch_add(1, Relaxed);
+        standard_normal(x)
+    });
+    // Each takes about 100 kB.
+    let outcome = run(1).chains(100_000_000).sample(&sampler, vec![0.0; 50]);
+    assert!(matches!(outcome, Err(Error::TooLarge { needed, .. }) if needed > 5e12), "{outcome:?}");
+    assert_eq!(calls.into_inner(), 1);
+}
+
+/// The test runs itself again under `ulimit -v`, where a failed allocation would abort.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_limit_on_the_address_space_gives_errors() {
+    const CHILD: &str = "ERGODIC_TEST_ADDRESS_SPACE";
+    if std::env::var_os(CHILD).is_none() {
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", "ulimit -v 1000000 && exec \"$0\" a_limit_on_the_address_space"]);
+        shell.arg(std::env::current_exe().unwrap()).env(CHILD, "1").env("RAYON_NUM_THREADS", "2");
+        let output = shell.output().unwrap();
+        let text = String::from_utf8_lossy(&output.stdout);
+        return assert!(
+            text.contains(" 1 passed"),
+            "{text}{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+    }
+    let ring =
+        MarkovChain::from_transitions(20_000, (0..20_000).map(|i| (i, (i + 1) % 20_000, 1.0)))
+            .unwrap();
+    let prior = Prior::new(50, |x, rng| x.fill_with(|| normal(rng)), standard_normal);
+    let outcomes = [
+        run(100_000_000).sample(&walk(), vec![0.0]).map(drop),
+        // The values would fit, but not with their statistics, and no warm-up is spent to find that out.
+        run(10_000_000).warmup(usize::MAX).sample(&nuts(), vec![0.0]).map(drop),
+        run(100_000_000).sample_points(&walk(), vec![0.0]).map(drop),
+        Smc::new(prior, standard_normal).particles(5_000_000).sample().map(drop),
+        ring.to_array().map(drop),
+        ring.simulate(0, 300_000_000, &mut ChainRng::new(1)).map(drop),
+    ];
+    for (index, outcome) in outcomes.into_iter().enumerate() {
+        assert!(
+            matches!(outcome, Err(Error::TooLarge { limit, .. }) if limit < 1.1e9),
+            "{index}: {outcome:?}"
+        );
+    }
+    run(1_000).sample(&nuts(), vec![0.0]).unwrap();
+}

@@ -232,6 +232,21 @@ pub fn for_each(mut visit: impl FnMut(&str, Run, Resume<'_>)) {
     visit("finite", run(), &resume(market, 0));
     visit("own-state", run(), &resume(Uniform(1.0), start()));
     visit("wrapper", run(), &resume(Counting(RandomWalkMH::new(QUARTIC)), start()));
+    visit("wrapped-quantities", run(), &first_of_wrapped(QUARTIC));
+
+    // Its chains spend most of their time within rounding of a bound.
+    let spike = |x: &[f64]| -0.9 * (x[0] - 1e9).ln() - (x[0] - 1e9);
+    let far_bound = Constrained::new(Constraints::new().above(1, 1e9), spike, Slice::new);
+    visit("near-a-bound", run().chains(8), &resume(far_bound, vec![1e9 + 1.0]));
+}
+
+/// Records one coordinate of a user's sampler that wraps ours.
+pub fn first_of_wrapped(density: Density) -> impl Fn(&Run, &std::path::Path) -> Result<Draws> {
+    move |run, path| {
+        let sampler = Counting(RandomWalkMH::new(density));
+        let chains = run.prepare_with(&sampler, vec![0.5, 0.25], |x| x[0])?;
+        Ok(chains.sample_with_checkpoint(path)?.into_draws())
+    }
 }
 
 /// The FNV-1a hash, which pins a file or its draws.

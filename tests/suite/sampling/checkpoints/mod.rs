@@ -173,6 +173,29 @@ fn an_extension_is_saved_unless_another_run_has_taken_the_file() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_program_that_extends_its_run_can_be_run_again() -> Result<()> {
+    let sampler = Nuts::new(SLOPED);
+    for run in [Run::new().draws(50).seed(1), Run::new().seed(1)] {
+        let program = |path: &Path, extensions: &[usize]| {
+            let mut open = run.prepare(&sampler, vec![0.5, 0.25])?.sample_with_checkpoint(path)?;
+            let mut seen = vec![open.draws().clone()];
+            for &more in extensions {
+                open.extend(more)?;
+                seen.push(open.draws().clone());
+            }
+            seen.push(open.into_draws());
+            Result::<_>::Ok(seen)
+        };
+        let [(_a, path), (_b, whole)] = [(); 2].map(|()| scratch());
+        let first = program(&path, &[20, 30])?;
+        assert_eq!(program(&path, &[20, 30])?, first);
+        assert_eq!(program(&path, &[20])?[2], first[1]);
+        assert_eq!(program(&path, &[20, 3_000])?, program(&whole, &[20, 3_000])?);
+    }
+    Ok(())
+}
+
 /// A density that does something else once, in mid sampling.
 fn interrupted_by(event: impl Fn() + Sync) -> impl Storable<Point = Vec<f64>> {
     let calls = AtomicUsize::new(0);

@@ -51,6 +51,10 @@ fn a_change_to_the_support_or_to_a_tail_is_noticed() {
     };
     assert_noticed("support", [10.0, 2.75], |at| cut(1, at));
     assert_noticed("support", [10.0, 2.75], |at| cut(60, at));
+    for coordinate in [0, 50, 99] {
+        let tail = |by| resume(Slice::new(beyond(coordinate, 2.75, by)), vec![0.1; 100]);
+        assert_noticed("log density", [0.0, -0.01], tail);
+    }
     assert_noticed("log density", [0.0, -0.01], |by| {
         resume(Slice::new(beyond(2, 2.75, by)), vec![0.1; 3])
     });
@@ -106,7 +110,29 @@ fn another_recorded_quantity_or_dimension_is_noticed() {
         }
     };
     assert_noticed("quantity", [(1.0, 2), (100.0, 2)], recording);
-    assert_noticed("size", [(1.0, 2), (1.0, 3)], recording);
+    assert_noticed("start", [(1.0, 2), (1.0, 3)], recording);
+}
+
+#[test]
+fn another_block_or_unrecorded_part_of_the_start_is_noticed() {
+    let block = |(from, to): (usize, usize)| {
+        let sweep = Gibbs::from_conditionals().block(
+            move |x: &mut Vec<f64>| &mut x[from..to],
+            |x| normal(x),
+            Slice::new,
+        );
+        resume(sweep, vec![0.5; 4])
+    };
+    assert_noticed("block=3", [(1, 3), (1, 4)], block);
+    assert_noticed("log density", [(1, 3), (2, 4)], block);
+    assert_noticed("start", [0.1, 0.9], |chance| {
+        move |run: &Run, path: &Path| {
+            let sweep = Gibbs::from_conditionals()
+                .update(|(chance, x): &mut (f64, bool), rng| *x = rng.random_bool(*chance));
+            let chains = run.prepare_with(&sweep, (chance, false), |point| point.1)?;
+            Ok(chains.sample_with_checkpoint(path)?.into_draws())
+        }
+    });
 }
 
 #[test]
@@ -155,6 +181,7 @@ fn another_model_is_noticed_in_the_files_of_other_builds() {
             &resume(Constrained::new(bounds(), steeper, Auto::new), start()),
         );
         refuse("wrapper", "log density", &resume(Counting(RandomWalkMH::new(steeper)), start()));
+        refuse("wrapped-quantities", "log density", &first_of_wrapped(steeper));
         let sweep =
             Gibbs::new(steeper).block(|x: &mut Vec<f64>| &mut x[1..], |x| quartic(x), Slice::new);
         refuse("gibbs", "log density", &resume(sweep, start()));
@@ -197,5 +224,49 @@ fn rounding_and_a_conditionals_own_randomness_are_no_other_model() -> Result<()>
     for draws in [50, 100] {
         saved(&run.clone().draws(draws), &Gibbs::from_conditionals().update(counting), &third)?;
     }
+    Ok(())
+}
+
+#[test]
+fn the_order_of_a_hash_table_is_no_other_model() -> Result<()> {
+    type Point = std::collections::HashMap<u8, f64>;
+    let sweep = Gibbs::from_conditionals()
+        .update(|x: &mut Point, rng| x.values_mut().for_each(|x| *x = rng.random()));
+    let ((_folder, path), run) = (scratch(), Run::new().warmup(0).draws(5).seed(1));
+    // Each of four replays is wrongly refused once in 2²¹ times.
+    (0..10).try_for_each(|_| {
+        let chains = run.prepare_with(&sweep, Point::from([(0, 0.25), (1, 0.5)]), |x| x[&0])?;
+        chains.sample_with_checkpoint(&path).map(drop)
+    })
+}
+
+/// Its density is an estimate, which is 0 half of the time away from the start.
+struct PseudoMarginal;
+
+impl Sampler for PseudoMarginal {
+    type Point = f64;
+    type State = f64;
+
+    fn start(&self, x: f64, rng: &mut ChainRng, report: &mut Report) -> Result<f64> {
+        let estimate = if rng.random() || x == 0.0 { 0.0 } else { f64::NEG_INFINITY };
+        report.evaluate_start(&|_: &f64| estimate, &x).map(|_| x)
+    }
+
+    fn step(&self, x: &mut f64, rng: &mut ChainRng, _: &mut Report) -> Result<()> {
+        *x = rng.random();
+        Ok(())
+    }
+
+    fn point<'a>(&self, x: &'a f64) -> &'a f64 {
+        x
+    }
+}
+
+#[test]
+fn a_start_that_may_fail_by_chance_is_no_other_model() -> Result<()> {
+    let ((_folder, path), run) = (scratch(), Run::new().warmup(10).seed(1));
+    resume(PseudoMarginal, 0.0)(&run.clone().draws(50), &path)?;
+    let run = run.draws(100);
+    assert_eq!(resume(PseudoMarginal, 0.0)(&run, &path)?, run.sample(&PseudoMarginal, 0.0)?);
     Ok(())
 }
