@@ -24,6 +24,7 @@ pub struct Prepared<'a, S: Sampler> {
     #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only checkpoints read it"))]
     pub(super) starts: Vec<S::Point>,
     /// Whether the points themselves are recorded, and not quantities of them.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only checkpoints read it"))]
     pub(super) records_points: bool,
 }
 

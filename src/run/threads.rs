@@ -54,8 +54,12 @@ fn run(jobs: Vec<Job<'_>>) -> Result<()> {
     } else {
         // Threads of our own leave the pool free for the density, and for the program's other runs.
         thread::scope(|scope| {
-            let spawned = tasks.try_for_each(|task| spawn(scope, task));
-            spawned.inspect_err(|_| halt.store(true, Relaxed)).map(|()| own())
+            let spawned: Result<Vec<_>> = tasks.map(|task| spawn(scope, task)).collect();
+            let others = spawned.inspect_err(|_| halt.store(true, Relaxed))?;
+            own();
+            // Unlike the scope, this waits until they are gone, so the next ones reuse their memory.
+            others.into_iter().for_each(|thread| _ = thread.join());
+            Result::<()>::Ok(())
         })?;
     }
     let outcomes = outcomes.into_iter().collect::<thread::Result<Vec<_>>>();
@@ -65,7 +69,7 @@ fn run(jobs: Vec<Job<'_>>) -> Result<()> {
 pub(super) fn spawn<'scope>(
     scope: &'scope thread::Scope<'scope, '_>,
     task: impl FnOnce() + Send + 'scope,
-) -> Result<()> {
+) -> Result<thread::ScopedJoinHandle<'scope, ()>> {
     let spawned = thread::Builder::new().spawn_scoped(scope, task);
-    spawned.map(drop).map_err(|source| Error::NoThread { source })
+    spawned.map_err(|source| Error::NoThread { source })
 }

@@ -56,7 +56,8 @@ pub(crate) fn whole(path: &Path, memory_per_byte: f64) -> Result<Vec<u8>> {
     memory::check(WHAT, memory_per_byte * length as f64)?;
     let mut bytes = memory::try_reserved(WHAT, length as usize)?;
     // A pipe has no length, and may have no end.
-    file.take((memory::limit() / memory_per_byte) as u64 + 2).read_to_end(&mut bytes)?;
+    let most = if length > 0 { u64::MAX } else { (memory::limit() / memory_per_byte) as u64 + 2 };
+    file.take(most).read_to_end(&mut bytes)?;
     memory::check(WHAT, memory_per_byte * bytes.len() as f64).map(|()| bytes)
 }
 
