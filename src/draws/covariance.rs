@@ -79,8 +79,6 @@ impl Draws {
             add_scaled(&mut means, (count as f64).recip(), row);
         }
         values.chunks_exact_mut(width).for_each(|row| add_scaled(row, -1.0, &means));
-        // `gram` cannot report a lack of memory, so the room for its result is tried first.
-        drop(memory::try_zeros(WHAT, width * width)?);
-        Ok((gram(values, width) / (count - 1) as f64, units))
+        Ok((gram(values, width)? / (count - 1) as f64, units))
     }
 }

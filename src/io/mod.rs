@@ -20,7 +20,6 @@ pub use matrix_market::{parse_matrix_market, read_matrix_market};
 #[cfg(feature = "csv")]
 pub use table::{parse_table, read_table};
 pub use text::flaw::FileFlaw;
-use text::{flaw, number};
 #[cfg(feature = "plot")]
 pub(crate) use text::{label::is_unprintable, number::rounded};
 pub use transitions::{Rescaling, Transitions};

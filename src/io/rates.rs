@@ -1,7 +1,7 @@
 //! Files of chains in continuous time.
 
-use super::flaw::{FileFlaw, shown};
-use super::number::rounded;
+use super::text::flaw::{FileFlaw, shown};
+use super::text::number::rounded;
 use super::{ToTransitions, Transitions};
 use crate::error::Result;
 use crate::finite::{ContinuousChain, Named};

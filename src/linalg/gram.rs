@@ -7,14 +7,16 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::scalar::Scalar;
+use crate::error::Result;
+use crate::support::memory;
 
 /// The rows of the result that one task fills. It is fixed, so threads do not change the rounding.
 const BAND: usize = 256;
 
 /// XᵀX, exactly symmetric, for a row-major X with `width` ≥ 1 columns.
-pub(crate) fn gram(rows: &[f64], width: usize) -> Array2<f64> {
+pub(crate) fn gram(rows: &[f64], width: usize) -> Result<Array2<f64>> {
     let matrix = MatRef::from_row_major_slice(rows, rows.len() / width, width);
-    let mut products = vec![0.0; width * width];
+    let mut products = memory::try_zeros("the products of all pairs", width * width)?;
     // The longest bands go first, so that the threads end together.
     products.chunks_mut(BAND * width).enumerate().rev().par_bridge().for_each(|(index, band)| {
         let (first, height) = (index * BAND, band.len() / width);
@@ -39,5 +41,5 @@ pub(crate) fn gram(rows: &[f64], width: usize) -> Array2<f64> {
             products[column * width + row] = products[row * width + column];
         }
     }
-    Array2::from_shape_vec((width, width), products).expect("the sizes agree")
+    Ok(Array2::from_shape_vec((width, width), products).expect("the sizes agree"))
 }

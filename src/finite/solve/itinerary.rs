@@ -113,20 +113,21 @@ impl Itinerary {
         watch: &SolveWatch<'_>,
         mut attempt: impl FnMut(Engine<'_>) -> Result<T>,
     ) -> Result<T> {
-        let mut routes =
-            self.routes.unwrap_or_else(|| plan(job(self.facts(system.chain, watch)), watch.solver));
-        if self.routes.is_none() && routes == [None; 4] {
-            return Err(watch.unsupported(NEEDS_ELIMINATION));
+        if self.routes.is_none() {
+            let facts = self.facts(system.chain, watch);
+            if self.routes.insert(plan(job(facts), watch.solver)).iter().all(Option::is_none) {
+                self.routes = None;
+                return Err(watch.unsupported(NEEDS_ELIMINATION));
+            }
         }
         let mut failure = None;
-        for index in 0..routes.len() {
-            self.routes = Some(routes);
-            let Some(route) = routes[index].take() else { continue };
+        while let Some(&route) = self.routes.iter().flatten().flatten().next() {
             match self.engine(route, system, watch).and_then(&mut attempt) {
                 Err(error @ Error::Unsolved { reason: Stop::Stalled, .. }) => failure = Some(error),
                 Err(error @ Error::TooLarge { .. }) => failure = Some(error),
                 outcome => return outcome,
             }
+            self.routes.iter_mut().flatten().find_map(Option::take);
         }
         Err(failure.unwrap_or_else(|| watch.stalled()))
     }
