@@ -27,6 +27,7 @@ pub(crate) use names::matching;
 pub(crate) use record::bad_row;
 pub use record::{Record, Row};
 pub use stored::Draws;
+pub(crate) use stored::zeros;
 pub use summary::{ParameterSummary, Summary};
 pub use tally::Tally;
 pub use verdict::{Flaw, Verdict};

@@ -174,7 +174,7 @@ impl Draws {
 }
 
 /// An array of a size that the caller chose: one that the system refuses is an error.
-pub(super) fn zeros<S: IntoDimension>(what: &'static str, shape: S) -> Result<Array<f64, S::Dim>> {
+pub(crate) fn zeros<S: IntoDimension>(what: &'static str, shape: S) -> Result<Array<f64, S::Dim>> {
     let shape = shape.into_dimension();
     let zeros = memory::try_zeros(what, shape.size_checked().unwrap_or(usize::MAX))?;
     Ok(Array::from_shape_vec(shape, zeros).expect("the sizes agree"))

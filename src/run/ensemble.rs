@@ -44,11 +44,9 @@ where
         tracker: &Tracker,
     ) -> Result<Self> {
         let start = |number: usize, rng: ChainRng| {
-            let mut report =
+            let report =
                 Report { chain: number, alarm: tracker.alarm.clone(), ..Report::default() };
-            let (point, mut rng) = (starts.of_chain(number).clone(), rng);
-            let state = sampler.start(point, &mut rng, &mut report)?;
-            Result::<_>::Ok(Chain { state, rng, report })
+            Chain::start(sampler, starts.of_chain(number).clone(), rng, report)
         };
         // The first chain tells what each will need. The list is held twice while it is joined.
         let first = start(0, ChainRng::new(seed))?;

@@ -11,7 +11,7 @@ use std::time::Duration;
 use std::{fmt, thread};
 
 use super::threads;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::support::monitor::{Alarm, Monitor, Stop};
 
 /// Often enough for a progress bar to move smoothly.
@@ -159,12 +159,12 @@ impl Tracker {
             status.chains = chains;
         }
         self.board.counters.iter().for_each(|counter| counter.0.store(0, Relaxed));
-        interrupted(alarm.answer())
+        alarm.answer()
     }
 
     /// Fails if the run must stop.
     pub fn check(&self) -> Result<()> {
-        interrupted(self.alarm.as_deref().and_then(Alarm::poll))
+        self.alarm.as_deref().map_or(Ok(()), Alarm::poll)
     }
 
     /// Tells the callbacks that the run is over.
@@ -222,13 +222,8 @@ impl Pulse<'_> {
         if let Some(alarm) = self.alarm {
             self.counter.store(self.steps, Relaxed);
             self.steps += self.chains;
-            interrupted(alarm.poll())?;
+            alarm.poll()?;
         }
         Ok(!self.halt.load(Relaxed))
     }
-}
-
-#[inline]
-fn interrupted(stop: Option<Stop>) -> Result<()> {
-    stop.map_or(Ok(()), |reason| Err(Error::Interrupted { reason, draws: None }))
 }

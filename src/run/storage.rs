@@ -8,7 +8,7 @@ use ndarray::{Array, Axis, Dimension, Slice};
 
 use super::ensemble::{Chains, Ensemble};
 use super::progress::Tracker;
-use crate::draws::{Draws, Tally, bad_row};
+use crate::draws::{Draws, Tally, bad_row, zeros};
 use crate::error::Result;
 use crate::samplers::{Report, Sampler};
 use crate::support::memory;
@@ -331,8 +331,8 @@ fn set_length<D: Dimension>(array: &mut Array<f64, D>, length: usize, room: usiz
 fn with_room<D: Dimension>(array: &Array<f64, D>, room: usize) -> Result<Array<f64, D>> {
     let (mut shape, length) = (array.raw_dim(), array.len_of(Axis(1)));
     shape[1] = room;
-    let zeros = memory::try_zeros(WHAT, shape.size_checked().unwrap_or(usize::MAX))?;
-    let mut copy = laid_out(zeros, shape, length, room);
+    let mut copy = zeros(WHAT, shape)?;
+    copy.slice_axis_inplace(Axis(1), Slice::from(..length));
     copy.assign(array);
     Ok(copy)
 }

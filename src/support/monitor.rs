@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-/// Why a solver or a run gave up: see [`Error::Unsolved`](crate::Error::Unsolved) and
-/// [`Error::Interrupted`](crate::Error::Interrupted).
+use crate::error::{Error, Result};
+
+/// Why a solver or a run gave up: see [`Error::Unsolved`] and [`Error::Interrupted`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Stop {
@@ -77,17 +78,19 @@ impl Alarm {
         self.is_ringing.store(true, Relaxed);
     }
 
-    /// Whether to stop. Unless the alarm has rung, this costs one load.
+    /// Fails if the run must stop. Unless the alarm has rung, this costs one load.
     #[inline]
-    pub fn poll(&self) -> Option<Stop> {
-        if self.is_ringing.load(Relaxed) { self.answer() } else { None }
+    pub fn poll(&self) -> Result<()> {
+        if self.is_ringing.load(Relaxed) { self.answer() } else { Ok(()) }
     }
 
     /// After a stop it goes on ringing, for the other threads.
     #[cold]
-    pub fn answer(&self) -> Option<Stop> {
+    pub fn answer(&self) -> Result<()> {
         self.is_ringing.store(false, Relaxed);
-        (self.look)().inspect(|_| self.ring())
+        let Some(reason) = (self.look)() else { return Ok(()) };
+        self.ring();
+        Err(Error::Interrupted { reason, draws: None })
     }
 }
 

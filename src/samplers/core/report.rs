@@ -148,10 +148,7 @@ impl Report {
     /// [`Error::Interrupted`], which the step must pass on.
     #[inline]
     pub fn check_interrupted(&self) -> Result<()> {
-        match self.alarm.as_deref().and_then(Alarm::poll) {
-            None => Ok(()),
-            Some(reason) => Err(Error::Interrupted { reason, draws: None }),
-        }
+        self.alarm.as_deref().map_or(Ok(()), Alarm::poll)
     }
 
     /// The number of the chain in its run, from 0.

@@ -171,7 +171,7 @@ pub trait Sampler {
     where
         Self: Sized,
     {
-        Ok(Steps { sampler: self, chain: Some(Chain::start(self, start, rng, 0)?) })
+        Ok(Steps { sampler: self, chain: Some(Chain::start(self, start, rng, Report::default())?) })
     }
 }
 
@@ -200,9 +200,8 @@ impl<State> Chain<State> {
         sampler: &S,
         point: S::Point,
         mut rng: ChainRng,
-        number: usize,
+        mut report: Report,
     ) -> Result<Self> {
-        let mut report = Report { chain: number, ..Report::default() };
         Ok(Self { state: sampler.start(point, &mut rng, &mut report)?, rng, report })
     }
 }
