@@ -148,6 +148,11 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
     }
 
     #[inline]
+    fn current_log_density(&self, state: &Self::State) -> Option<f64> {
+        self.sampler.current_log_density(state.inner.as_ref().expect(PRESENT))
+    }
+
+    #[inline]
     fn tune(&self, state: &mut Self::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
         self.inside(state, |inner| self.sampler.tune(inner, rng, report))
     }
@@ -167,6 +172,12 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
             }
         }
         Ok(tuning)
+    }
+
+    fn retune(&self, states: &mut [&mut Self::State]) -> bool {
+        let mut inner: Vec<_> =
+            states.iter_mut().map(|state| state.inner.as_mut().expect(PRESENT)).collect();
+        self.sampler.retune(&mut inner)
     }
 
     fn move_to(

@@ -112,6 +112,11 @@ impl<Q, X: Clone, Y: ?Sized> Kernel for MetropolisKernel<Q, X, Y> {
     fn point(state: &Position<X>) -> &X {
         state.point()
     }
+
+    #[inline]
+    fn log_density(state: &Position<X>) -> f64 {
+        state.log_density()
+    }
 }
 
 impl<T, Q, X, Y> KernelOn<T> for MetropolisKernel<Q, X, Y>

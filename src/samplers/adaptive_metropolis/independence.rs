@@ -75,6 +75,11 @@ impl Kernel for IndependenceKernel {
         chain.position.point()
     }
 
+    #[inline]
+    fn log_density(chain: &IndependenceState) -> f64 {
+        chain.position.log_density()
+    }
+
     fn pool(&self, chains: &mut [&mut IndependenceState], warmup: Warmup) -> Result<Tuning> {
         let mut tuners: Vec<_> = chains.iter_mut().map(|chain| &mut chain.tuner).collect();
         let tuning = ProposalTuner::pool(&mut tuners, warmup)?;
@@ -167,7 +172,12 @@ impl<T: TargetDensity<[f64]>> KernelOn<T> for IndependenceKernel {
     }
 
     #[inline]
-    fn step_all(&self, target: &T, chains: &mut [Chain<IndependenceState>]) -> Result<()> {
-        IndependenceState::step_all(target, chains)
+    fn step_all<Outer>(
+        &self,
+        target: &T,
+        chains: &mut [Chain<Outer>],
+        inner: impl Fn(&mut Outer) -> &mut IndependenceState + Copy,
+    ) -> Result<()> {
+        IndependenceState::step_all(target, chains, inner)
     }
 }

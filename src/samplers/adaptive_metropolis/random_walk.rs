@@ -122,6 +122,11 @@ impl Kernel for RandomWalkKernel {
         chain.position.point()
     }
 
+    #[inline]
+    fn log_density(chain: &RandomWalkState) -> f64 {
+        chain.position.log_density()
+    }
+
     fn pool(&self, chains: &mut [&mut RandomWalkState], warmup: Warmup) -> Result<Tuning> {
         let mut tuners: Vec<_> =
             chains.iter_mut().filter_map(|chain| chain.tuner.as_deref_mut()).collect();
@@ -217,7 +222,12 @@ impl<T: TargetDensity<[f64]>> KernelOn<T> for RandomWalkKernel {
     }
 
     #[inline]
-    fn step_all(&self, target: &T, chains: &mut [Chain<RandomWalkState>]) -> Result<()> {
-        RandomWalkState::step_all(target, chains)
+    fn step_all<Outer>(
+        &self,
+        target: &T,
+        chains: &mut [Chain<Outer>],
+        inner: impl Fn(&mut Outer) -> &mut RandomWalkState + Copy,
+    ) -> Result<()> {
+        RandomWalkState::step_all(target, chains, inner)
     }
 }

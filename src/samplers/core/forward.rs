@@ -34,6 +34,11 @@ macro_rules! forward_sampler {
         }
 
         #[inline(always)]
+        fn current_log_density(&$self, state: &Self::State) -> Option<f64> {
+            $inner.current_log_density(state)
+        }
+
+        #[inline(always)]
         fn tune(
             &$self,
             state: &mut Self::State,
@@ -49,6 +54,10 @@ macro_rules! forward_sampler {
             warmup: $crate::samplers::core::Warmup,
         ) -> $crate::Result<$crate::samplers::core::Tuning> {
             $inner.pool(states, warmup)
+        }
+
+        fn retune(&$self, states: &mut [&mut Self::State]) -> bool {
+            $inner.retune(states)
         }
 
         fn move_to(

@@ -14,8 +14,14 @@ pub(crate) trait Kernel: Sized {
 
     fn point(state: &Self::State) -> &Self::Point;
 
+    fn log_density(state: &Self::State) -> f64;
+
     fn pool(&self, _states: &mut [&mut Self::State], warmup: Warmup) -> Result<Tuning> {
         Ok(warmup.settled_by_default())
+    }
+
+    fn retune(&self, _states: &mut [&mut Self::State]) -> bool {
+        false
     }
 
     fn describe(&self, _state: &Self::State) -> Option<String> {
@@ -66,10 +72,16 @@ pub(crate) trait KernelOn<T>: Kernel {
 
     fn identify(&self, target: &T, point: &mut Self::Point, identity: &mut Identity) -> Result<()>;
 
+    /// Each chain's own state is the part that `inner` picks, so a wrapper need not move any.
     #[inline]
-    fn step_all(&self, target: &T, chains: &mut [Chain<Self::State>]) -> Result<()> {
+    fn step_all<Outer>(
+        &self,
+        target: &T,
+        chains: &mut [Chain<Outer>],
+        inner: impl Fn(&mut Outer) -> &mut Self::State + Copy,
+    ) -> Result<()> {
         for Chain { state, rng, report } in chains {
-            self.step(target, state, rng, report)?;
+            self.step(target, inner(state), rng, report)?;
         }
         Ok(())
     }
@@ -100,12 +112,21 @@ impl<K: KernelOn<T>, T> Sampler for Targeted<'_, K, T> {
     }
 
     #[inline(always)]
+    fn current_log_density(&self, state: &K::State) -> Option<f64> {
+        Some(K::log_density(state))
+    }
+
+    #[inline(always)]
     fn tune(&self, state: &mut K::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
         self.kernel.tune(self.target, state, rng, report)
     }
 
     fn pool(&self, states: &mut [&mut K::State], warmup: Warmup) -> Result<Tuning> {
         self.kernel.pool(states, warmup)
+    }
+
+    fn retune(&self, states: &mut [&mut K::State]) -> bool {
+        self.kernel.retune(states)
     }
 
     fn move_to(
@@ -132,6 +153,6 @@ impl<K: KernelOn<T>, T> Sampler for Targeted<'_, K, T> {
 
     #[inline(always)]
     fn step_all(&self, chains: &mut [Chain<K::State>]) -> Result<()> {
-        self.kernel.step_all(self.target, chains)
+        self.kernel.step_all(self.target, chains, |state| state)
     }
 }

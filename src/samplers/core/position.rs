@@ -121,27 +121,35 @@ pub(crate) trait MetropolisChain: Sized {
     }
 
     #[inline]
-    fn step_all(target: &impl TargetDensity<[f64]>, chains: &mut [Chain<Self>]) -> Result<()> {
+    fn step_all<Outer>(
+        target: &impl TargetDensity<[f64]>,
+        chains: &mut [Chain<Outer>],
+        inner: impl Fn(&mut Outer) -> &mut Self + Copy,
+    ) -> Result<()> {
         let (fours, rest) = chains.as_chunks_mut::<4>();
         let (twos, rest) = rest.as_chunks_mut::<2>();
-        fours.iter_mut().try_for_each(|chains| step_together(target, chains))?;
-        twos.iter_mut().try_for_each(|chains| step_together(target, chains))?;
-        rest.iter_mut()
-            .try_for_each(|Chain { state, rng, report }| state.step(target, rng, report).map(drop))
+        fours.iter_mut().try_for_each(|chains| step_together(target, chains, inner))?;
+        twos.iter_mut().try_for_each(|chains| step_together(target, chains, inner))?;
+        rest.iter_mut().try_for_each(|Chain { state, rng, report }| {
+            inner(state).step(target, rng, report).map(drop)
+        })
     }
 }
 
 /// Steps chains in lockstep, so that the processor or the target overlaps their evaluations.
 #[inline]
-fn step_together<const N: usize>(
+fn step_together<const N: usize, Outer, State: MetropolisChain>(
     target: &impl TargetDensity<[f64]>,
-    chains: &mut [Chain<impl MetropolisChain>; N],
+    chains: &mut [Chain<Outer>; N],
+    inner: impl Fn(&mut Outer) -> &mut State,
 ) -> Result<()> {
-    chains.iter_mut().for_each(|chain| chain.state.propose(&mut chain.rng));
-    let proposals: [&[f64]; N] = array::from_fn(|k| chains[k].state.proposal());
+    let mut chains =
+        chains.each_mut().map(|Chain { state, rng, report }| (inner(state), rng, report));
+    chains.iter_mut().for_each(|(state, rng, _)| state.propose(rng));
+    let proposals: [&[f64]; N] = array::from_fn(|k| chains[k].0.proposal());
     let mut evaluations: [_; N] = array::from_fn(|_| Ok(f64::NAN));
     target.try_log_densities(&proposals, &mut evaluations);
-    for (Chain { state, rng, report }, evaluation) in chains.iter_mut().zip(evaluations) {
+    for ((state, rng, report), evaluation) in chains.into_iter().zip(evaluations) {
         let log_density = report.screen_lazily(evaluation, || shown(target, state.proposal()))?;
         state.decide(log_density, rng, report);
     }

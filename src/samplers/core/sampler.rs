@@ -78,6 +78,12 @@ pub trait Sampler {
     /// Where the chain is.
     fn point<'a>(&self, state: &'a Self::State) -> &'a Self::Point;
 
+    /// The log density where the chain is, if the sampler has it at hand. By default it does not.
+    #[inline]
+    fn current_log_density(&self, _state: &Self::State) -> Option<f64> {
+        None
+    }
+
     /// Takes one step of warm-up, which may tune and need not leave the target invariant.
     ///
     /// # Errors
@@ -99,6 +105,13 @@ pub trait Sampler {
     /// None by default.
     fn pool(&self, _states: &mut [&mut Self::State], warmup: Warmup) -> Result<Tuning> {
         Ok(warmup.settled_by_default())
+    }
+
+    /// Sees every chain's state when a run with no set length has stalled, and returns whether
+    /// another warm-up could do better. If so, the run drops its draws and tunes again from where
+    /// the chains are. By default it could not.
+    fn retune(&self, _states: &mut [&mut Self::State]) -> bool {
+        false
     }
 
     /// Puts a running chain at `point` and refreshes all that it has cached, because another

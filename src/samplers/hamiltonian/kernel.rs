@@ -138,6 +138,11 @@ impl Kernel for HamiltonianKernel {
         &chain.position.point
     }
 
+    #[inline]
+    fn log_density(chain: &HamiltonianState) -> f64 {
+        chain.position.log_density
+    }
+
     fn pool(&self, chains: &mut [&mut HamiltonianState], warmup: Warmup) -> Result<Tuning> {
         if self.step_size.is_some() || chains.is_empty() {
             return Ok(warmup.settled_by_default());

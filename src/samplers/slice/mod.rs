@@ -98,6 +98,11 @@ impl Kernel for SliceKernel {
         &slices.point
     }
 
+    #[inline]
+    fn log_density(slices: &SliceState) -> f64 {
+        slices.log_density
+    }
+
     fn describe(&self, slices: &SliceState) -> Option<String> {
         let widths = slices.widths.iter().map(|width| width.get());
         let (least, most) = (widths.clone().reduce(f64::min)?, widths.reduce(f64::max)?);

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::adaptive_metropolis::{IndependenceKernel, IndependenceState};
-use super::core::{Kernel, Sampler};
-use super::hamiltonian::{HamiltonianKernel, HamiltonianState, PathLength};
+use crate::samplers::adaptive_metropolis::{IndependenceKernel, IndependenceState};
+use crate::samplers::core::{Kernel, Sampler};
+use crate::samplers::hamiltonian::{HamiltonianKernel, HamiltonianState, PathLength};
 use crate::target::{GradientDensity, TargetDensity};
 
 /// The sampler to try first: it needs only a density, and chooses and tunes its moves in warm-up.
