@@ -1,7 +1,10 @@
 //! The sampler that chooses its own moves.
 
+mod modes;
+
 use std::fmt;
 
+use self::modes::{ModeJumping, ModeJumpingState};
 use crate::samplers::adaptive_metropolis::{IndependenceKernel, IndependenceState};
 use crate::samplers::core::{Kernel, Sampler};
 use crate::samplers::hamiltonian::{HamiltonianKernel, HamiltonianState, PathLength};
@@ -33,6 +36,23 @@ use crate::target::{GradientDensity, TargetDensity};
 pub struct Auto<T, Mode> {
     target: T,
     mode: Mode,
+    /// Whether to search for modes, if the caller has said.
+    searches: Option<bool>,
+}
+
+impl<T, Mode> Auto<T, Mode> {
+    /// Whether warm-up looks for other modes, for the chains to jump between. It does by default.
+    ///
+    /// The search evaluates the density far from the mass. Turn it off if that is too slow or unsafe,
+    /// or to sample only the mode in which the chains start.
+    pub fn search_for_modes(self, searches: bool) -> Self {
+        Self { searches: Some(searches), ..self }
+    }
+
+    #[inline(always)]
+    fn kernel<K>(&self, local: K) -> ModeJumping<K> {
+        ModeJumping { local, searches: self.searches }
+    }
 }
 
 /// Marks an [`Auto`] that needs no gradient.
@@ -67,15 +87,15 @@ impl<T: TargetDensity<[f64]>> Auto<T, WithoutGradient> {
     /// # Ok::<(), ergodic::Error>(())
     /// ```
     pub fn new(target: T) -> Self {
-        Self { target, mode: WithoutGradient }
+        Self { target, mode: WithoutGradient, searches: None }
     }
 }
 
 impl<T: TargetDensity<[f64]>> Sampler for Auto<T, WithoutGradient> {
     type Point = Vec<f64>;
-    type State = IndependenceState;
+    type State = ModeJumpingState<IndependenceState>;
 
-    forward_sampler!(self => IndependenceKernel.on(&self.target));
+    forward_sampler!(self => self.kernel(IndependenceKernel).on(&self.target));
 }
 
 /// Marks an [`Auto`] that follows a gradient.
@@ -89,15 +109,19 @@ impl<T: GradientDensity> Auto<T, WithGradient> {
     /// gives a nearly independent draw for one to a few gradients. Elsewhere the moves are those
     /// of [`Nuts`](super::Nuts), which has the costs and the statistics of both.
     pub fn with_gradient(target: T) -> Self {
-        Self { target, mode: WithGradient(HamiltonianKernel::new(PathLength::Chosen)) }
+        Self {
+            target,
+            mode: WithGradient(HamiltonianKernel::new(PathLength::Chosen)),
+            searches: None,
+        }
     }
 }
 
 impl<T: GradientDensity> Sampler for Auto<T, WithGradient> {
     type Point = Vec<f64>;
-    type State = HamiltonianState;
+    type State = ModeJumpingState<HamiltonianState>;
 
-    forward_sampler!(self => self.mode.0.on(&self.target));
+    forward_sampler!(self => self.kernel(self.mode.0.clone()).on(&self.target));
 }
 
 impl<T, Mode> fmt::Debug for Auto<T, Mode> {
