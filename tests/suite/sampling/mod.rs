@@ -14,6 +14,7 @@ mod export;
 mod free;
 mod gibbs;
 mod hamiltonian;
+mod hard;
 mod harness;
 mod independent;
 mod long_runs;
