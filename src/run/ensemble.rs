@@ -16,6 +16,9 @@ pub(super) trait Chains {
 
     fn pool(&mut self, warmup: Warmup) -> Result<Tuning>;
 
+    /// Whether another warm-up could do better.
+    fn retune(&mut self) -> bool;
+
     /// Drops all chains but those `kept`, and returns what warm-up chose.
     fn end_warmup(&mut self, kept: Range<usize>) -> Option<String>;
 
@@ -137,6 +140,11 @@ where
     fn pool(&mut self, warmup: Warmup) -> Result<Tuning> {
         let mut states: Vec<_> = self.chains.iter_mut().map(|chain| &mut chain.state).collect();
         self.sampler.pool(&mut states, warmup)
+    }
+
+    fn retune(&mut self) -> bool {
+        let mut states: Vec<_> = self.chains.iter_mut().map(|chain| &mut chain.state).collect();
+        self.sampler.retune(&mut states)
     }
 
     fn end_warmup(&mut self, kept: Range<usize>) -> Option<String> {

@@ -13,6 +13,10 @@ const MOST_DRAWS: usize = 4_000;
 /// This many divergences are no accident, and more draws would bring more of them.
 const CONCLUSIVE_DIVERGENCES: u64 = 20;
 
+/// With fewer effective draws than this, a quarter of those needed, a run has most of its work ahead,
+/// and loses little by starting again.
+const STALLED_ESS: f64 = 100.0;
+
 /// What the caller asks for beyond convergence.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Goal {
@@ -30,6 +34,13 @@ pub(super) enum Next {
     GiveUp(Verdict),
     /// No length would mend the draws.
     Abandon(Verdict),
+}
+
+/// Whether better tuning is a likelier cure than more draws.
+pub(super) fn has_stalled(draws: &Draws, summary: &Summary) -> bool {
+    let is_slow = draws.values.dim().1 > FIRST_DRAWS
+        && summary.min_ess().is_some_and(|ess| ess < STALLED_ESS);
+    is_slow || summary.verdict().flaws().iter().any(|flaw| matches!(flaw, Flaw::Divergences { .. }))
 }
 
 impl Goal {

@@ -169,7 +169,7 @@ fn holding(mut error: Error, draws: impl FnOnce() -> Option<Draws>) -> Error {
 
 fn complete(run: &mut Run, state: &mut RunState, writer: &mut dyn Writer) -> Result<()> {
     run.tracked(writer.chains().threads(), |run, tracker| {
-        while !state.is_over(run, tracker)? {
+        while !state.is_over(run, writer.chains(), tracker)? {
             state.advance(run, writer, None, tracker)?;
         }
         Ok(())

@@ -7,7 +7,7 @@ use ndarray::Array3;
 
 use super::Run;
 use super::ensemble::Chains;
-use super::goal::{FIRST_DRAWS, Next};
+use super::goal::{FIRST_DRAWS, Next, has_stalled};
 use super::pace::Pace;
 use super::progress::{Stage, Tracker};
 use super::storage::{Storage, Writer};
@@ -23,6 +23,9 @@ const FIRST_ROUND: usize = 10;
 /// happens by chance less than once in a billion runs.
 const STUCK_AFTER: u64 = 200;
 
+/// How often a run that stalls may drop its draws and warm up again. Chosen by hand.
+const MOST_RETUNINGS: usize = 3;
+
 /// Inside rayon some chains may wait for a worker. They meet this often, so that none is far behind
 /// when the run is stopped.
 const TURN: Duration = Duration::from_millis(500);
@@ -35,6 +38,8 @@ pub(super) struct RunState {
     pub wanted: usize,
     /// `None` once the chains are tuned. If a checkpoint's tuning was lost, there are draws before it.
     pub warmup: Option<Round>,
+    /// How many more times the run may drop its draws and warm up again.
+    pub retunings_left: usize,
     pace: Pace,
 }
 
@@ -59,7 +64,8 @@ impl RunState {
             ..Draws::unchecked(Array3::zeros((kept.len(), 0, names.len())), names)
         };
         let (wanted, warmup) = (run.first_draws(), Some(Round::FIRST));
-        Self { storage: Storage::new(draws), wanted, warmup, pace: Pace::default() }
+        let retunings_left = if run.warmup.or(run.draws).is_none() { MOST_RETUNINGS } else { 0 };
+        Self { storage: Storage::new(draws), wanted, warmup, retunings_left, pace: Pace::default() }
     }
 
     /// Refuses draws that cannot be stored, before any warm-up is spent on them.
@@ -123,7 +129,8 @@ impl RunState {
         most: usize,
         tracker: &Tracker,
     ) -> Result<()> {
-        let limit = run.warmup.unwrap_or(run.max_steps).max(round.done);
+        let unspent = run.max_steps.saturating_sub(self.storage.draws.warmup);
+        let limit = run.warmup.unwrap_or(unspent).max(round.done);
         let end = round.end.min(limit);
         let (mut is_settled, steps) = (false, most.min(end - round.done));
         if steps > 0 {
@@ -150,7 +157,7 @@ impl RunState {
         draws.description =
             chains.end_warmup(draws.first_chain..draws.first_chain + draws.tallies.len());
         if kept == 0 {
-            draws.warmup = steps;
+            draws.warmup += steps;
         } else {
             let note = format!(
                 "Tuned again after {kept} draws, since the checkpoint's tuning could not be used."
@@ -189,17 +196,37 @@ impl RunState {
         self.storage.extend((self.wanted - kept).min(most.div_ceil(thin)), writer, tracker)
     }
 
-    /// What a run with no set length would do next.
-    pub fn judge(&self, run: &Run, tracker: &Tracker) -> Result<Next> {
+    /// What a run with no set length would do next, and the summary that says so.
+    pub fn judge(&self, run: &Run, tracker: &Tracker) -> Result<(Next, Summary)> {
         let (draws, threaded) = (&self.storage.draws, run.threads != Some(1));
         let summary = Summary::new(draws, threaded, &|| tracker.check())?;
         let doubled =
             self.storage.check_room(2 * self.storage.len(), Summary::workspace(draws, threaded));
-        Ok(run.goal.next(draws, &summary, run.max_steps, doubled.is_ok()))
+        let next = run.goal.next(draws, &summary, run.max_steps, doubled.is_ok());
+        Ok((next, summary))
+    }
+
+    /// Goes back to warm-up if the sampler has something new to try. All steps so far then count as
+    /// warm-up, and must leave room for more.
+    fn retune(&mut self, run: &Run, chains: &mut dyn Chains) -> bool {
+        let steps = self.steps();
+        if self.retunings_left == 0 || steps > run.max_steps / 2 || !chains.retune() {
+            return false;
+        }
+        let Draws { names, tallies, seed, .. } = &self.storage.draws;
+        let fresh = Self::new(run, names.to_vec(), tallies.len(), seed.unwrap_or_default());
+        *self = Self { retunings_left: self.retunings_left - 1, ..fresh };
+        self.storage.draws.warmup = steps;
+        true
     }
 
     /// Whether the run is over. One with no set length is judged, and may then want more draws.
-    pub fn is_over(&mut self, run: &Run, tracker: &Tracker) -> Result<bool> {
+    pub fn is_over(
+        &mut self,
+        run: &Run,
+        chains: &mut dyn Chains,
+        tracker: &Tracker,
+    ) -> Result<bool> {
         let (kept, draws) = (self.storage.len(), &self.storage.draws);
         if kept < self.wanted {
             return Ok(false);
@@ -209,7 +236,14 @@ impl RunState {
             return Ok(true);
         }
         let steps = kept * draws.thin;
-        let more = match self.judge(run, tracker)? {
+        let (next, summary) = self.judge(run, tracker)?;
+        if summary.verdict().converged() {
+            // An earlier call with a lesser goal may have returned these draws.
+            self.retunings_left = 0;
+        } else if has_stalled(draws, &summary) && self.retune(run, chains) {
+            return Ok(false);
+        }
+        let more = match next {
             Next::Finish => return Ok(true),
             Next::Extend(more) => more,
             Next::ThinAndExtend(more) => {

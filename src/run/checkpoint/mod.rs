@@ -1,6 +1,7 @@
 //! Saves a run as it goes, and resumes it. `format::checkpoint` has the file's layout.
 //!
-//! The file's cache is the build's name, the round of warm-up and each chain's state. A run that
+//! The file's cache is the build's name, the round of warm-up, how often it may yet be repeated and
+//! each chain's state. A run that
 //! cannot use it starts its chains at their stored points, tunes them again and appends.
 
 mod chains;
@@ -203,7 +204,7 @@ impl Checkpoint<'_> {
                 for ending in endings.filter(|ending| ending.was_judged && ending.length <= stored)
                 {
                     state.storage.show_first(ending.length, counts(ending));
-                    if let Next::Finish = state.judge(run, tracker)? {
+                    if let (Next::Finish, _) = state.judge(run, tracker)? {
                         return Ok(true);
                     }
                     state.storage.show_all();
@@ -216,7 +217,7 @@ impl Checkpoint<'_> {
     /// Samples and saves until the run is over. One that is over already is not even locked.
     fn sample(&mut self, ongoing: &mut Ongoing<'_>) -> Result<()> {
         let (run, tracker) = (ongoing.run, ongoing.tracker);
-        if !self.saves.is_behind && ongoing.state.is_over(run, tracker)? {
+        if !self.saves.is_behind && ongoing.state.is_over(run, ongoing.chains.chains(), tracker)? {
             Lock::clear_stale(&self.path);
             return Ok(());
         }
@@ -238,7 +239,7 @@ impl Checkpoint<'_> {
             ongoing.state.advance(run, ongoing.chains, Some(interval), tracker)?;
             self.saves.is_behind = true;
             self.save(ongoing)?;
-            if ongoing.state.is_over(run, tracker)? {
+            if ongoing.state.is_over(run, ongoing.chains.chains(), tracker)? {
                 return Ok(());
             }
         }
@@ -270,7 +271,8 @@ impl Checkpoint<'_> {
         self.header.evidence.extremes = chains.extremes().witnesses().to_vec();
         let (began, round) = (tracker.elapsed(), state.warmup.map(|round| (round.done, round.end)));
         let write_cache = |to: &mut dyn io::Write| {
-            cbor::write(&(BUILD, round), to).and_then(|()| chains.write_states(to))
+            cbor::write(&(BUILD, round, state.retunings_left), to)
+                .and_then(|()| chains.write_states(to))
         };
         let written = self.check_seal().and_then(|()| {
             format::write(&self.path, &self.header, &state.storage.draws, &write_cache)
@@ -327,7 +329,10 @@ impl Checkpoint<'_> {
         self.check_settings(run, &state.storage.draws, &header, &draws)?;
         examiner.check(&header.evidence)?;
 
-        let round = load_cache(&cache, &header.chains, *chains);
+        let (round, retunings_left) = load_cache(&cache, &header.chains, *chains).unzip();
+        // The draws of another build may have been returned, so they are never dropped.
+        let uncached = if draws.values.is_empty() { state.retunings_left } else { 0 };
+        state.retunings_left = retunings_left.unwrap_or(uncached);
         if round.is_none() {
             chains.restart(&header.chains, tracker).map_err(as_mismatch)?;
         }
@@ -397,13 +402,15 @@ impl Checkpoint<'_> {
     }
 }
 
-/// Puts the chains in their cached states and returns the round of warm-up, if this build wrote them.
+/// Puts the chains in their cached states and returns the round of warm-up and the retunings that are
+/// left, if this build wrote them.
 fn load_cache(
     mut cache: &[u8],
     stored: &[StoredChain],
     chains: &mut dyn Storable,
-) -> Option<Option<Round>> {
-    let (build, round): (String, Option<(usize, usize)>) = cbor::read(&mut cache).ok()?;
+) -> Option<(Option<Round>, usize)> {
+    let (build, round, retunings_left): (String, Option<(usize, usize)>, usize) =
+        cbor::read(&mut cache).ok()?;
     (build == BUILD && chains.load_states(stored, cache))
-        .then(|| round.map(|(done, end)| Round { done, end }))
+        .then(|| (round.map(|(done, end)| Round { done, end }), retunings_left))
 }

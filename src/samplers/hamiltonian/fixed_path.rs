@@ -2,7 +2,7 @@
 
 use std::mem::swap;
 
-use super::leapfrog::{Dynamics, EvaluatedPoint, Halt, LeapfrogStep, PhasePoint, Trajectory};
+use super::leapfrog::{EvaluatedPoint, Halt, Integrator, LeapfrogStep, PhasePoint, Trajectory};
 use crate::error::Result;
 use crate::samplers::adapt::acceptance;
 use crate::samplers::core::ChainRng;
@@ -16,15 +16,15 @@ pub(super) fn transition<T: GradientDensity>(
     position: &mut EvaluatedPoint,
     phase_point: &mut PhasePoint,
     (step, steps): (LeapfrogStep, usize),
-    dynamics: &mut Dynamics<'_, T>,
+    integrator: &mut Integrator<'_, T>,
     rng: &mut ChainRng,
 ) -> Result<Trajectory> {
     let mut trajectory = phase_point.launch(position, rng);
     let (mut log_ratio, mut before) = (f64::NEG_INFINITY, f64::NEG_INFINITY);
     while trajectory.steps < steps && trajectory.halt.is_none() {
-        (before, log_ratio) = (log_ratio, phase_point.leapfrog(step, &mut trajectory, dynamics)?);
+        (before, log_ratio) = (log_ratio, phase_point.leapfrog(step, &mut trajectory, integrator)?);
     }
-    if dynamics.report.accept(log_ratio, rng) {
+    if integrator.dynamics.report.accept(log_ratio, rng) {
         swap(position, &mut phase_point.position);
     }
     // Shorter steps would meet the same wall, so it must not count against them.
@@ -41,13 +41,13 @@ pub(super) fn climb<T: GradientDensity>(
     position: &mut EvaluatedPoint,
     phase_point: &mut PhasePoint,
     step: LeapfrogStep,
-    dynamics: &mut Dynamics<'_, T>,
+    integrator: &mut Integrator<'_, T>,
     rng: &mut ChainRng,
 ) -> Result<Trajectory> {
     let (start, mut trajectory) = (position.clone(), phase_point.launch(position, rng));
     let (much, mut has_moved) = (5.0 + position.point.len() as f64, false);
     while trajectory.steps < CLIMBING_STEPS {
-        let log_ratio = phase_point.leapfrog(step, &mut trajectory, dynamics)?;
+        let log_ratio = phase_point.leapfrog(step, &mut trajectory, integrator)?;
         let gain = phase_point.position.log_density - start.log_density;
         let excess = (log_ratio + 0.2 * gain.max(0.0)).min(0.0);
         let has_overshot = position.log_density - start.log_density > much

@@ -1,13 +1,16 @@
 //! Chooses the path of each transition, and hands what it met to the tuner.
 
 use std::f64::consts::{FRAC_PI_2, PI};
+use std::mem::take;
 
 use rand::RngExt;
 
 use super::adapt::{GradientAt, MetricTuner, MoveOutcome};
-use super::fixed_path;
-use super::leapfrog::{Dynamics, EvaluatedPoint, Halt, LeapfrogStep, Trajectory};
+use super::leapfrog::{
+    Dynamics, EvaluatedPoint, Halt, Integrator, LeapfrogStep, PhasePoint, Trajectory,
+};
 use super::tree::NutsTree;
+use super::{fixed_path, radial};
 use crate::error::{Error, Result};
 use crate::samplers::core::{
     ChainRng, Identity, Kernel, KernelOn, Report, Tuning, Warmup, check_coordinates,
@@ -49,7 +52,11 @@ pub(crate) struct HamiltonianKernel {
 pub struct HamiltonianState {
     position: EvaluatedPoint,
     tree: NutsTree,
+    /// Where a step that may be halved began.
+    spare: PhasePoint,
     tuner: MetricTuner,
+    /// Whether a path has diverged since warm-up.
+    has_diverged: bool,
 }
 
 impl EvaluatedPoint {
@@ -99,12 +106,16 @@ impl HamiltonianKernel {
     fn transition(
         &self,
         target: &impl GradientDensity,
-        HamiltonianState { position, tree, tuner }: &mut HamiltonianState,
+        HamiltonianState { position, tree, spare, tuner, .. }: &mut HamiltonianState,
         max_depth: usize,
         rng: &mut ChainRng,
         report: &mut Report,
     ) -> Result<Trajectory> {
-        let dynamics = &mut Dynamics { target, metric: &tuner.metric, report };
+        let mut dynamics = Dynamics { target, metric: &tuner.metric, report };
+        if let Some(centre) = tuner.radial_centre() {
+            radial::transition(position, &mut spare.position, centre, &mut dynamics, rng)?;
+        }
+        let integrator = &mut Integrator { dynamics, spare: tuner.halves_steps().then_some(spare) };
         let step = if tuner.trusts_metric() { LeapfrogStep::turning } else { LeapfrogStep::plain };
         let (size, most) = (tuner.step_size(), 1 << max_depth);
         let path = match self.length {
@@ -122,10 +133,10 @@ impl HamiltonianKernel {
                 (step((angle / steps as f64).min(2.0 * size)), steps)
             }
             PathLength::Chosen | PathLength::NoUTurn => {
-                return tree.transition(position, step(size), max_depth, dynamics, rng);
+                return tree.transition(position, step(size), max_depth, integrator, rng);
             }
         };
-        fixed_path::transition(position, tree.spare(), path, dynamics, rng)
+        fixed_path::transition(position, tree.spare(), path, integrator, rng)
     }
 }
 
@@ -154,13 +165,25 @@ impl Kernel for HamiltonianKernel {
         Ok(tuning)
     }
 
+    fn retune(&self, chains: &mut [&mut HamiltonianState]) -> bool {
+        let has_diverged =
+            chains.iter_mut().fold(false, |any, chain| any | take(&mut chain.has_diverged));
+        let is_chosen = self.length == PathLength::Chosen;
+        self.step_size.is_none()
+            && (chains.iter_mut())
+                .fold(false, |any, chain| any | chain.tuner.take_more_care(is_chosen, has_diverged))
+    }
+
     fn describe(&self, HamiltonianState { tuner, .. }: &HamiltonianState) -> Option<String> {
         let moves = match self.length {
             PathLength::Chosen if tuner.turns_a_quarter() => "Hamiltonian quarter turns",
             PathLength::Chosen | PathLength::NoUTurn => "No-U-turn paths",
             PathLength::Jittered | PathLength::Steps(_) => "Hamiltonian paths",
         };
-        Some(format!("{moves} in steps of {:.3}, on {}.", tuner.step_size(), tuner.metric))
+        let halved = if tuner.halves_steps() { ", halved where need be" } else { "" };
+        let radial = tuner.radial_centre().map_or("", |_| ", with radial moves for heavy tails");
+        let (size, metric) = (tuner.step_size(), &tuner.metric);
+        Some(format!("{moves} in steps of {size:.3}{halved}, on {metric}{radial}."))
     }
 }
 
@@ -169,7 +192,7 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
         self.validate()?;
         check_coordinates(&point, report.chain)?;
         // The position, the scales and the tree take this many vectors, each with its header.
-        let vectors = 18.0 + 3.0 * self.max_depth() as f64;
+        let vectors = 23.0 + 3.0 * self.max_depth() as f64;
         report.reserved_statistics = STATISTICS;
         report.reserve(vectors * (8.0 * point.len() as f64 + 24.0));
         if self.step_size.is_none() {
@@ -177,8 +200,8 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
         }
         let position = EvaluatedPoint::unevaluated(point);
         let tuner = MetricTuner::new(position.point.len(), self.step_size, self.acceptance());
-        let mut chain =
-            HamiltonianState { tree: NutsTree::new(&position, self.max_depth()), position, tuner };
+        let (tree, spare) = (NutsTree::new(&position, self.max_depth()), PhasePoint::at(&position));
+        let mut chain = HamiltonianState { position, tree, spare, tuner, has_diverged: false };
         Self::evaluate(target, &mut chain, report)?;
         Ok(chain)
     }
@@ -192,12 +215,13 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
     ) -> Result<()> {
         let trajectory = self.transition(target, chain, self.max_depth(), rng, report)?;
         let has_diverged = trajectory.halt == Some(Halt::Divergence);
+        chain.has_diverged |= has_diverged;
         report.tally.divergences += u64::from(has_diverged);
         report.tally.cut_short += u64::from(trajectory.depth == self.max_depth());
         report.note("log_density", chain.position.log_density);
         report.note("energy", trajectory.energy);
         report.note("divergent", f64::from(has_diverged));
-        report.note("leapfrog_steps", trajectory.steps as f64);
+        report.note("leapfrog_steps", trajectory.gradients as f64);
         if trajectory.depth > 0 || self.length == PathLength::NoUTurn {
             report.note("tree_depth", trajectory.depth as f64);
         }
@@ -220,12 +244,13 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
             chain.tuner.observe(chain.position.observed(), trajectory.into());
             return Ok(());
         }
-        let HamiltonianState { position, tree, tuner } = chain;
+        let HamiltonianState { position, tree, tuner, .. } = chain;
         tuner.begin_approach(position.observed());
         position.update_force(&tuner.metric);
-        let dynamics = &mut Dynamics { target, metric: &tuner.metric, report };
+        let dynamics = Dynamics { target, metric: &tuner.metric, report };
+        let integrator = &mut Integrator { dynamics, spare: None };
         let (other, step) = (tree.spare(), LeapfrogStep::plain(tuner.step_size()));
-        let outcome = fixed_path::climb(position, other, step, dynamics, rng)?.into();
+        let outcome = fixed_path::climb(position, other, step, integrator, rng)?.into();
         let (here, other) = (position.observed(), other.position.observed());
         tuner.observe_climb(here, other, outcome, report.chain)?;
         position.update_force(&tuner.metric);
@@ -296,7 +321,9 @@ fn quarter_turn(size: f64, normality: f64, rng: &mut ChainRng) -> (f64, usize) {
 }
 
 impl From<Trajectory> for MoveOutcome {
-    fn from(Trajectory { acceptance, halt, .. }: Trajectory) -> Self {
+    fn from(Trajectory { acceptance, halt, steps, halved, .. }: Trajectory) -> Self {
+        // A step that was halved was too long, however well its parts did.
+        let acceptance = acceptance * (1.0 - halved as f64 / steps as f64);
         let (met_a_wall, diverged) = (halt == Some(Halt::Wall), halt == Some(Halt::Divergence));
         Self { acceptance, met_a_wall, diverged }
     }

@@ -12,6 +12,10 @@ const LOST: f64 = 1_000.0;
 /// flung back from the edge of the support, where gradients grow without bound.
 const DIVERGED: f64 = 100.0;
 
+/// A step that is too long for the curvature gains about as much speed as it loses density, or more.
+/// One whose kinetic energy is under this share of its error fell off a cliff. Chosen by hand.
+const CLIFF: f64 = 0.01;
+
 /// A point, with what the target says there.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -57,23 +61,36 @@ pub(super) struct PhasePoint {
 pub(super) struct LeapfrogStep {
     kick: f64,
     drift: f64,
+    turns: bool,
 }
 
 impl LeapfrogStep {
     /// The usual leapfrog step.
     pub fn plain(size: f64) -> Self {
-        Self { kick: 0.5 * size, drift: size }
+        Self { kick: 0.5 * size, drift: size, turns: false }
     }
 
     /// The step that turns by `angle` with no error at all on a normal of the metric's covariance,
     /// wherever its mean is: a rotation is these three shears.
     pub fn turning(angle: f64) -> Self {
-        let kick = (0.5 * angle).tan();
-        Self { kick, drift: 2.0 * kick / (1.0 + kick * kick) }
+        Self::turning_by_kick((0.5 * angle).tan())
+    }
+
+    fn turning_by_kick(kick: f64) -> Self {
+        Self { kick, drift: 2.0 * kick / (1.0 + kick * kick), turns: true }
+    }
+
+    /// The step of the same kind that goes half as far.
+    pub fn halved(self) -> Self {
+        if self.turns {
+            Self::turning_by_kick(self.kick / (1.0 + self.kick.hypot(1.0)))
+        } else {
+            Self::plain(0.5 * self.drift)
+        }
     }
 
     pub fn reversed(self) -> Self {
-        Self { kick: -self.kick, drift: -self.drift }
+        Self { kick: -self.kick, drift: -self.drift, ..self }
     }
 }
 
@@ -84,6 +101,8 @@ pub(super) enum Halt {
     Wall,
     /// The steps are too long for the curvature there.
     Divergence,
+    /// A halved step would not have been halved as often on the way back.
+    Irreversible,
 }
 
 /// What a transition did.
@@ -92,6 +111,9 @@ pub(super) struct Trajectory {
     /// The energy that it set out with.
     pub energy: f64,
     pub steps: usize,
+    /// How many of the steps were halved.
+    pub halved: usize,
+    pub gradients: usize,
     /// How often a no-U-turn path doubled.
     pub depth: usize,
     /// The chance of acceptance that tunes the step.
@@ -106,6 +128,12 @@ pub(super) struct Dynamics<'a, T> {
     pub report: &'a mut Report,
 }
 
+/// Takes the steps of a path. With a spare phase point, it halves those that are too long.
+pub(super) struct Integrator<'a, T> {
+    pub dynamics: Dynamics<'a, T>,
+    pub spare: Option<&'a mut PhasePoint>,
+}
+
 impl PhasePoint {
     pub fn at(position: &EvaluatedPoint) -> Self {
         Self { position: position.clone(), momentum: vec![0.0; position.point.len()] }
@@ -115,8 +143,17 @@ impl PhasePoint {
     pub fn launch(&mut self, position: &EvaluatedPoint, rng: &mut ChainRng) -> Trajectory {
         self.position.copy_from(position);
         ziggurat::for_each(&mut self.momentum, rng, |momentum, z| *momentum = z);
-        let energy = 0.5 * dot(&self.momentum, &self.momentum) - position.log_density;
-        Trajectory { energy, ..Trajectory::default() }
+        Trajectory { energy: self.energy(), ..Trajectory::default() }
+    }
+
+    #[inline]
+    pub fn copy_from(&mut self, other: &Self) {
+        self.position.copy_from(&other.position);
+        self.momentum.copy_from_slice(&other.momentum);
+    }
+
+    pub fn energy(&self) -> f64 {
+        0.5 * dot(&self.momentum, &self.momentum) - self.position.log_density
     }
 
     /// Takes a step of the `trajectory` and returns how far the energy has fallen since the launch,
@@ -126,18 +163,36 @@ impl PhasePoint {
         &mut self,
         step: LeapfrogStep,
         trajectory: &mut Trajectory,
+        Integrator { dynamics, spare }: &mut Integrator<'_, T>,
+    ) -> Result<f64> {
+        trajectory.steps += 1;
+        let energy = match spare {
+            Some(spare) => self.step_by_halving(step, spare, trajectory, dynamics)?,
+            None => Ok(self.integrate(step, trajectory, dynamics)?),
+        };
+        trajectory.halt = Some(match energy.map(|energy| energy - trajectory.energy) {
+            Ok(rise) if rise < LOST => return Ok(-rise),
+            Ok(rise) if self.has_met_a_wall(rise, dynamics) => Halt::Wall,
+            Ok(_) if trajectory.energy + self.position.log_density < -DIVERGED => Halt::Divergence,
+            Ok(_) => Halt::Wall,
+            Err(halt) => halt,
+        });
+        Ok(f64::NEG_INFINITY)
+    }
+
+    /// Kicks, drifts and kicks, and returns the energy.
+    #[inline]
+    pub fn integrate<T: GradientDensity>(
+        &mut self,
+        step: LeapfrogStep,
+        trajectory: &mut Trajectory,
         Dynamics { target, metric, report }: &mut Dynamics<'_, T>,
     ) -> Result<f64> {
         self.kick_and_drift(step, metric);
         let EvaluatedPoint { point, gradient, log_density, .. } = &mut self.position;
         *log_density = report.evaluate_with_gradient(*target, point, gradient)?;
-        trajectory.steps += 1;
-        let log_ratio = trajectory.energy + self.position.log_density - self.kick(step, metric);
-        if log_ratio > -LOST {
-            return Ok(log_ratio);
-        }
-        trajectory.halt = Some(self.halt(trajectory.energy, *target, report));
-        Ok(f64::NEG_INFINITY)
+        trajectory.gradients += 1;
+        Ok(self.kick(step, metric) - self.position.log_density)
     }
 
     fn kick_and_drift(&mut self, step: LeapfrogStep, metric: &Metric) {
@@ -164,15 +219,23 @@ impl PhasePoint {
         )
     }
 
-    #[cold]
-    fn halt(&self, energy: f64, target: &impl GradientDensity, report: &mut Report) -> Halt {
+    /// Whether this `rise` in the energy is one that no shorter step would avoid.
+    #[inline]
+    pub fn has_met_a_wall<T: GradientDensity>(
+        &self,
+        rise: f64,
+        Dynamics { target, report, .. }: &mut Dynamics<'_, T>,
+    ) -> bool {
         let EvaluatedPoint { point, log_density, gradient, .. } = &self.position;
+        if rise < DIVERGED {
+            return false;
+        }
         if !log_density.is_finite() {
-            return Halt::Wall;
+            return true;
         }
         if gradient.iter().any(|slope| slope.is_nan()) {
-            report.count_nan(&shown_with_gradient(target, point));
+            report.count_nan(&shown_with_gradient(*target, point));
         }
-        if energy + log_density < -DIVERGED { Halt::Divergence } else { Halt::Wall }
+        rise.is_nan() || 0.5 * dot(&self.momentum, &self.momentum) < CLIFF * rise
     }
 }

@@ -2,10 +2,12 @@
 
 mod adapt;
 mod fixed_path;
+mod halving;
 mod hmc;
 mod kernel;
 mod leapfrog;
 mod nuts;
+mod radial;
 mod tree;
 
 pub use self::hmc::Hmc;

@@ -4,7 +4,7 @@ use std::mem::swap;
 
 use rand::RngExt;
 
-use super::leapfrog::{Dynamics, EvaluatedPoint, LeapfrogStep, PhasePoint, Trajectory};
+use super::leapfrog::{EvaluatedPoint, Integrator, LeapfrogStep, PhasePoint, Trajectory};
 use crate::error::Result;
 use crate::linalg::vector::{add_scaled, dot, vectorised};
 use crate::samplers::adapt::acceptance;
@@ -84,13 +84,12 @@ impl NutsTree {
         position: &mut EvaluatedPoint,
         mut step: LeapfrogStep,
         max_depth: usize,
-        dynamics: &mut Dynamics<'_, T>,
+        integrator: &mut Integrator<'_, T>,
         rng: &mut ChainRng,
     ) -> Result<Trajectory> {
         let [near, far] = &mut self.ends;
         let mut trajectory = near.launch(position, rng);
-        far.position.copy_from(position);
-        far.momentum.copy_from_slice(&near.momentum);
+        far.copy_from(near);
         self.spans[0].begin(&near.momentum);
 
         let (mut old, mut has_moved) = (LogSumExp::of(0.0), false);
@@ -101,7 +100,7 @@ impl NutsTree {
                 swap(first, last);
                 step = step.reversed();
             }
-            let Some(new) = self.double(step, &mut trajectory, dynamics, rng)? else { break };
+            let Some(new) = self.double(step, &mut trajectory, integrator, rng)? else { break };
             trajectory.depth += 1;
             let log_new = new.ln();
             if passes(log_new - old.ln(), rng) {
@@ -113,7 +112,7 @@ impl NutsTree {
                 break;
             }
         }
-        dynamics.report.count_proposal(has_moved);
+        integrator.dynamics.report.count_proposal(has_moved);
         trajectory.acceptance /= trajectory.steps as f64;
         Ok(trajectory)
     }
@@ -123,12 +122,12 @@ impl NutsTree {
         &mut self,
         step: LeapfrogStep,
         trajectory: &mut Trajectory,
-        dynamics: &mut Dynamics<'_, T>,
+        integrator: &mut Integrator<'_, T>,
         rng: &mut ChainRng,
     ) -> Result<Option<LogSumExp>> {
         let (mut weight, mut top) = (None::<LogSumExp>, 0);
         for leaf in 0..1_usize << trajectory.depth {
-            let log_ratio = self.ends[0].leapfrog(step, trajectory, dynamics)?;
+            let log_ratio = self.ends[0].leapfrog(step, trajectory, integrator)?;
             if trajectory.halt.is_some() {
                 return Ok(None);
             }
@@ -191,7 +190,7 @@ mod tests {
 
     use super::*;
     use crate::samplers::core::{Metric, Report, ziggurat};
-    use crate::samplers::hamiltonian::leapfrog::Halt;
+    use crate::samplers::hamiltonian::leapfrog::{Dynamics, Halt};
 
     const STEP: f64 = 0.3;
 
@@ -210,9 +209,11 @@ mod tests {
         let mut position = EvaluatedPoint::unevaluated(vec![0.0; 2]);
         position.log_density = 0.0;
         let (metric, report) = (&Metric::Identity, &mut Report::default());
-        let (dynamics, rng) = (&mut Dynamics { target, metric, report }, &mut ChainRng::new(seed));
+        let dynamics = Dynamics { target, metric, report };
+        let (integrator, rng) =
+            (&mut Integrator { dynamics, spare: None }, &mut ChainRng::new(seed));
         let (mut tree, step) = (NutsTree::new(&position, max_depth), LeapfrogStep::plain(STEP));
-        let trajectory = tree.transition(&mut position, step, max_depth, dynamics, rng).unwrap();
+        let trajectory = tree.transition(&mut position, step, max_depth, integrator, rng).unwrap();
         let visited = visited.take();
         let end = visited.iter().position(|point| *point == position.point).unwrap();
         (trajectory, visited, end)
@@ -285,9 +286,13 @@ mod tests {
 
     #[test]
     fn a_half_that_halts_ends_the_path_and_is_never_chosen() {
-        for (fall, halt) in [(-1_001.0, Halt::Divergence), (f64::NEG_INFINITY, Halt::Wall)] {
+        let falls = [(-1e3, 1e3, Halt::Divergence), (-1e4, 0.0, Halt::Wall)];
+        for (fall, slope, halt) in falls.into_iter().chain([(f64::NEG_INFINITY, 1e3, Halt::Wall)]) {
             // The point before the fall would be chosen almost surely.
-            let cliff = |count: usize, _: &[f64], _: &mut [f64]| [0.0, 0.0, 50.0, fall][count];
+            let cliff = |count: usize, _: &[f64], gradient: &mut [f64]| {
+                gradient[0] = if count == 3 { slope } else { 0.0 };
+                [0.0, 0.0, 50.0, fall][count]
+            };
             let (trajectory, _, end) = transition(cliff, 10, 1);
             assert_eq!((trajectory.halt, trajectory.steps, trajectory.depth), (Some(halt), 3, 1));
             assert_eq!(end, 1);

@@ -21,5 +21,6 @@ mod long_runs;
 mod own_code;
 mod posteriors;
 mod runs;
+mod stalls;
 mod tempering;
 mod verify;

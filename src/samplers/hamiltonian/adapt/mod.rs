@@ -26,6 +26,9 @@ const QUARTER_ACCEPTANCE: f64 = 0.9;
 /// On a normal, a quarter turn is then always one step.
 const LONGEST_QUARTER_STEP: f64 = 1.8;
 
+/// Divergences raise the acceptance that is tuned for, as far as this.
+const HIGHEST_ACCEPTANCE: f64 = 0.95;
+
 /// A point, with what the target says there.
 #[derive(Clone, Copy)]
 pub(crate) struct GradientAt<'a> {
@@ -57,7 +60,26 @@ struct RoundCounts {
     moves: usize,
     walls: usize,
     divergences: usize,
-    log_density_sum: f64,
+    log_densities: Scatter,
+}
+
+/// The count, the mean and the sum of squared deviations of some numbers.
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+struct Scatter {
+    count: f64,
+    mean: f64,
+    squares: f64,
+}
+
+impl Scatter {
+    /// `other` must not be empty.
+    fn joined(self, other: Self) -> Self {
+        let (count, gap) = (self.count + other.count, other.mean - self.mean);
+        let shift = gap * (other.count / count);
+        let squares = self.squares + other.squares + self.count * shift * gap;
+        Self { count, mean: self.mean + shift, squares }
+    }
 }
 
 /// What the chains that have arrived hold in common. Lengths are in moves of each chain.
@@ -71,10 +93,16 @@ struct SharedTuning {
     turns_a_quarter: bool,
     /// Set for good when quarter turns have been tried and did badly.
     needs_trees: bool,
+    /// Set for good when the target is seen to be far from a normal.
+    halves_steps: bool,
+    /// Set when a run has stalled: nothing is then left out to save time.
+    is_wary: bool,
     has_walls: bool,
     normality: f64,
     /// How many of the steady moves diverged, in all chains.
     divergences: usize,
+    /// The log densities after those moves.
+    log_densities: Scatter,
     acceptance: f64,
 }
 
@@ -99,6 +127,8 @@ pub(crate) struct MetricTuner {
     /// The highest log density before this round, and with it.
     highest: [f64; 2],
     trusts_metric: bool,
+    /// The chain's own median, if it makes radial moves.
+    radial_centre: Option<Vec<f64>>,
     plan: SharedTuning,
 }
 
@@ -115,6 +145,7 @@ impl MetricTuner {
             round: RoundCounts::default(),
             highest: [f64::NEG_INFINITY; 2],
             trusts_metric: false,
+            radial_centre: None,
             plan: SharedTuning { acceptance, ..SharedTuning::default() },
         }
     }
@@ -140,6 +171,30 @@ impl MetricTuner {
     #[inline]
     pub fn turns_a_quarter(&self) -> bool {
         self.plan.turns_a_quarter
+    }
+
+    #[inline]
+    pub fn halves_steps(&self) -> bool {
+        self.plan.halves_steps
+    }
+
+    #[inline]
+    pub fn radial_centre(&self) -> Option<&[f64]> {
+        self.radial_centre.as_deref()
+    }
+
+    /// Prepares another warm-up after a run has stalled, unless it would only repeat the last.
+    pub fn take_more_care(&mut self, chooses_moves: bool, has_diverged: bool) -> bool {
+        let plan = &mut self.plan;
+        if chooses_moves && !plan.is_wary {
+            (plan.is_wary, plan.halves_steps, plan.needs_trees) = (true, true, true);
+        } else if has_diverged && plan.acceptance < HIGHEST_ACCEPTANCE {
+            plan.acceptance = HIGHEST_ACCEPTANCE;
+        } else {
+            return false;
+        }
+        (plan.moves, plan.steady, self.factor.steps) = (0, 0, 0);
+        true
     }
 
     /// From 1 for a normal of the chain's metric down to 0.
@@ -191,7 +246,8 @@ impl MetricTuner {
         self.round.moves += 1;
         self.round.walls += usize::from(outcome.met_a_wall);
         self.round.divergences += usize::from(outcome.diverged);
-        self.round.log_density_sum += here.log_density;
+        let latest = Scatter { count: 1.0, mean: here.log_density, squares: 0.0 };
+        self.round.log_densities = self.round.log_densities.joined(latest);
         self.highest[1] = self.highest[1].max(here.log_density);
         self.steer(outcome.acceptance, self.plan.wanted_acceptance());
     }

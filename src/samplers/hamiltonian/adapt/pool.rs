@@ -4,7 +4,9 @@
 use std::f64::consts::FRAC_PI_2;
 
 use super::window::GradientSample;
-use super::{FIRST_STEP, MetricTuner, RoundCounts, SharedTuning, fisher};
+use super::{
+    FIRST_STEP, HIGHEST_ACCEPTANCE, MetricTuner, RoundCounts, Scatter, SharedTuning, fisher,
+};
 use crate::error::Result;
 use crate::samplers::adapt::within_range;
 use crate::samplers::core::{Metric, Tuning, Warmup};
@@ -35,7 +37,7 @@ const MOST_QUARTER_STEPS: f64 = 24.0;
 const ENOUGH_ROWS: usize = 1_000;
 
 impl MetricTuner {
-    pub fn pool(all: &mut [&mut Self], may_turn_a_quarter: bool, warmup: Warmup) -> Result<Tuning> {
+    pub fn pool(all: &mut [&mut Self], chooses_moves: bool, warmup: Warmup) -> Result<Tuning> {
         // A long warm-up outgrows `peak_bytes`: windows double, and a fit copies them.
         let rows: usize = all.iter().map(|tuner| tuner.window.len()).sum();
         memory::check("warm-up", 3.0 * 16.0 * rows as f64 * all[0].scales.len() as f64)?;
@@ -50,13 +52,13 @@ impl MetricTuner {
         let is_ready = !arrived.is_empty() && {
             let has_straggler = arrived.len() < count
                 || (warmup.done < WAIT_FOR_STRAGGLERS && has_straggler(&arrived));
-            learn(&mut arrived, chain, may_turn_a_quarter, warmup)? && !has_straggler
+            learn(&mut arrived, chain, chooses_moves, warmup)? && !has_straggler
         };
         Ok(if is_ready || warmup.done >= MOST_MOVES { Tuning::Settled } else { Tuning::Learning })
     }
 
     fn level(&self) -> f64 {
-        self.round.log_density_sum / self.round.moves as f64
+        self.round.log_densities.mean
     }
 
     /// Drops the points that the chain has left behind, and returns whether it is still climbing.
@@ -82,7 +84,7 @@ fn has_straggler(tuners: &[&mut MetricTuner]) -> bool {
 fn learn(
     tuners: &mut [&mut MetricTuner],
     chain: usize,
-    may_turn_a_quarter: bool,
+    chooses_moves: bool,
     warmup: Warmup,
 ) -> Result<bool> {
     let (old, moves) = (tuners[0].plan, tuners[0].round.moves);
@@ -90,7 +92,9 @@ fn learn(
         |count: fn(&RoundCounts) -> usize| tuners.iter().map(|t| count(&t.round)).sum::<usize>();
     let walls = total(|round| round.walls) as f64 / total(|round| round.moves) as f64;
     let divergences = total(|round| round.divergences);
+    let earlier = if old.steady > 0 { old.log_densities } else { Scatter::default() };
     let mut plan = SharedTuning {
+        log_densities: tuners.iter().map(|t| t.round.log_densities).fold(earlier, Scatter::joined),
         rounds: old.rounds + 1,
         moves: old.moves + moves,
         steady: old.steady + moves,
@@ -118,10 +122,17 @@ fn learn(
     let is_stiff = FRAC_PI_2 / log_step.exp() > MOST_QUARTER_STEPS;
     plan.needs_trees |= old.turns_a_quarter && was_steady && is_stiff;
     plan.turns_a_quarter =
-        may_turn_a_quarter && is_regular && !(is_climbing || plan.has_walls || plan.needs_trees);
+        chooses_moves && is_regular && !(is_climbing || plan.has_walls || plan.needs_trees);
     plan.divergences = if was_steady { old.divergences + divergences } else { 0 };
+    plan.halves_steps |=
+        chooses_moves && was_steady && (divergences > 0 || plan.normality < NEAR_NORMAL);
+    // The log density's variance is d / 2 for a normal, and at most d if it is concave. The 1 is for noise.
+    let Scatter { count, squares, .. } = plan.log_densities;
+    let is_heavy = was_steady && squares > count * (scales.len() as f64 + 1.0);
+    let moves_radially = chooses_moves && (is_heavy || plan.is_wary);
     if plan.divergences >= 2 && 400 * plan.divergences > plan.steady * tuners.len() {
-        plan.acceptance = old.acceptance.max(old.wanted_acceptance().midpoint(1.0).min(0.95));
+        plan.acceptance =
+            old.acceptance.max(old.wanted_acceptance().midpoint(1.0).min(HIGHEST_ACCEPTANCE));
     }
     let is_changed =
         (plan.turns_a_quarter, plan.acceptance) != (old.turns_a_quarter, old.acceptance);
@@ -129,13 +140,15 @@ fn learn(
         plan.steady = 0;
     }
 
+    let is_plain = plan.normality > NEAR_NORMAL && !(plan.has_walls || plan.is_wary);
     let is_ready = plan.steady >= RETUNING
         && sample.len() >= 100.max(3 * metric.rank())
-        && ((plan.normality > NEAR_NORMAL && !plan.has_walls) || plan.moves >= MOVES_OFF_NORMAL);
+        && (is_plain || plan.moves >= MOVES_OFF_NORMAL);
     for tuner in tuners {
         let is_new = is_major || tuner.plan.rounds == 0;
         (tuner.plan, tuner.metric) = (plan, metric.clone());
         tuner.scales.clone_from(&scales);
+        tuner.radial_centre = moves_radially.then(|| tuner.window.median());
         tuner.set_step(if is_new { FIRST_STEP.ln() } else { tuner.factor.log });
         if is_new || is_changed {
             tuner.factor.steps = 0;

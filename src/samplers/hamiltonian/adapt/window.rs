@@ -49,6 +49,15 @@ impl GradientWindow {
         self.rows.drain(..self.len().saturating_sub(count) * 2 * self.dimension);
     }
 
+    /// The median of each coordinate. The window must not be empty.
+    pub fn median(&self) -> Vec<f64> {
+        let of = |coordinate| {
+            let mut values = self.view().column(coordinate).to_vec();
+            *values.select_nth_unstable_by(self.len() / 2, f64::total_cmp).1
+        };
+        (0..self.dimension).map(of).collect()
+    }
+
     fn view(&self) -> ArrayView2<'_, f64> {
         ArrayView2::from_shape((self.len(), 2 * self.dimension), &self.rows)
             .expect("rows are whole")
