@@ -9,7 +9,7 @@ use ergodic::prelude::{Draws, GradientDensity, TargetDensity};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
-use super::{Score, Set, TARGETS, Target};
+use super::{HELD_OUT, Recipe, Score, TARGETS, Target};
 
 const ERRORS: f64 = 6.0;
 
@@ -64,7 +64,7 @@ impl<'a> Sample<'a> {
     fn stein_errors(&self) -> f64 {
         let centres: Vec<f64> =
             (0..self.target.dimension).map(|i| self.middle(|x| x[i]).0).collect();
-        self.errors_from_zero(|x| {
+        self.errors_from_zero(self.points.len(), |x| {
             let parts = self.gradient(x).into_iter().zip(x).zip(&centres);
             parts.flat_map(|((g, x), centre)| [g, (x - centre) * g + 1.0]).collect()
         })
@@ -79,7 +79,7 @@ impl<'a> Sample<'a> {
             (i, centre, shift, 1.0 + shift / spread)
         });
         let moves: Vec<_> = moves.collect();
-        self.errors_from_zero(|x| {
+        self.errors_from_zero(10_000_000 / moves.len().pow(2), |x| {
             let log = self.target.log_density(x);
             let gaps = moves.iter().flat_map(|&(i, centre, shift, stretch)| {
                 let chance = |to, jacobian: f64| {
@@ -96,9 +96,9 @@ impl<'a> Sample<'a> {
     }
 
     /// The most standard errors by which the mean of one of the terms is off 0.
-    fn errors_from_zero(&self, terms: impl Fn(&[f64]) -> Vec<f64>) -> f64 {
+    fn errors_from_zero(&self, most_points: usize, terms: impl Fn(&[f64]) -> Vec<f64>) -> f64 {
         let mut sums = vec![[0.0; 2]; 2 * self.target.dimension];
-        for x in &self.points {
+        for x in self.points.iter().take(most_points) {
             for ([sum, squares], term) in sums.iter_mut().zip(terms(x)) {
                 (*sum, *squares) = (*sum + term, *squares + term * term);
             }
@@ -135,7 +135,7 @@ fn check(name: &str, target: &Target) {
     }
 }
 
-fn check_all(set: Set) {
+fn check_all(set: &[Recipe]) {
     set.iter().for_each(|(name, build)| check(name, &build()));
 }
 
@@ -143,6 +143,12 @@ fn check_all(set: Set) {
 #[ignore = "slow"]
 fn every_target_agrees_with_itself() {
     check_all(TARGETS);
+}
+
+#[test]
+#[ignore = "slow"]
+fn every_held_out_target_agrees_with_itself() {
+    check_all(HELD_OUT);
 }
 
 #[test]

@@ -41,17 +41,7 @@ impl Grid {
 
     /// The moments of variables whose means and variances are `given` this one.
     pub fn mixed(&self, given: impl Fn(f64) -> Vec<(f64, f64)>) -> Vec<Moments> {
-        let mut sums = vec![];
-        for (x, w) in self.cells() {
-            let parts = given(x);
-            sums.resize(parts.len(), (0.0, 0.0));
-            for (sum, (mean, variance)) in sums.iter_mut().zip(parts) {
-                *sum = (sum.0 + w * mean, sum.1 + w * (variance + mean * mean));
-            }
-        }
-        sums.into_iter()
-            .map(|(mean, square): (f64, f64)| [mean, (square - mean * mean).sqrt()])
-            .collect()
+        mixed(self.cells().map(|(x, w)| (given(x), w)))
     }
 
     /// The first edge of a cell with at least this probability below it, and that probability.
@@ -67,4 +57,17 @@ impl Grid {
     pub fn draw(&self, rng: &mut StdRng) -> f64 {
         self.edge_near(rng.random()).0 - self.step * rng.random::<f64>()
     }
+}
+
+/// The moments of a mixture, from each part's means and variances and its weight.
+pub fn mixed(parts: impl Iterator<Item = (Vec<(f64, f64)>, f64)>) -> Vec<Moments> {
+    let mut sums = vec![];
+    for (part, w) in parts {
+        sums.resize(part.len(), (0.0, 0.0));
+        for (sum, (mean, variance)) in sums.iter_mut().zip(part) {
+            *sum = (sum.0 + w * mean, sum.1 + w * (variance + mean * mean));
+        }
+    }
+    let moments = |(mean, square): (f64, f64)| [mean, (square - mean * mean).sqrt()];
+    sums.into_iter().map(moments).collect()
 }

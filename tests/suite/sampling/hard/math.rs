@@ -34,3 +34,9 @@ pub fn reject(
         }
     }
 }
+
+/// The logarithm of the logistic function, and its slope.
+pub fn log_sigmoid(x: f64) -> (f64, f64) {
+    let small = (-x.abs()).exp();
+    (x.min(0.0) - small.ln_1p(), if x > 0.0 { small } else { 1.0 } / (1.0 + small))
+}

@@ -12,6 +12,7 @@
 mod checks;
 mod funnels;
 mod grid;
+mod held_out;
 mod hierarchies;
 mod large;
 mod math;
@@ -25,20 +26,21 @@ mod walls;
 use ergodic::prelude::{GradientDensity, TargetDensity};
 use rand::rngs::StdRng;
 
+pub use held_out::HELD_OUT;
 pub use score::Score;
 
 /// A mean and a standard deviation.
 pub type Moments = [f64; 2];
 
-/// Targets by name. Building one takes up to a second.
-pub type Set = &'static [(&'static str, fn() -> Target)];
+/// A target's name, and the function that builds it in up to a second or two.
+pub type Recipe = (&'static str, fn() -> Target);
 
 type Of<T> = Box<dyn Fn(&[f64]) -> T + Send + Sync>;
 type Density = Box<dyn Fn(&[f64], &mut [f64]) -> f64 + Send + Sync>;
 type Draw = Box<dyn Fn(&mut StdRng) -> Vec<f64> + Send + Sync>;
 
 /// The targets that the defaults were chosen on.
-pub const TARGETS: Set = &[
+pub const TARGETS: &[Recipe] = &[
     ("funnel_10", || funnels::funnel(10, false)),
     ("funnel_30", || funnels::funnel(30, false)),
     ("funnel_rotated_10", || funnels::funnel(10, true)),
@@ -90,6 +92,8 @@ pub struct Target {
     pub cover: Option<f64>,
     /// Whether the log density is −∞ somewhere.
     pub has_walls: bool,
+    /// The factor by which each coordinate has been rescaled from the usual way to write it.
+    pub units: Vec<f64>,
     start: Vec<f64>,
 }
 
@@ -119,8 +123,13 @@ impl Target {
             events: vec![],
             cover: None,
             has_walls: false,
+            units: vec![1.0; dimension],
             start: vec![0.1; dimension],
         }
+    }
+
+    fn starting(self, start: Vec<f64>) -> Self {
+        Self { start, ..self }
     }
 
     fn walled(self) -> Self {
@@ -152,6 +161,14 @@ impl Target {
         of: impl Fn(&[f64]) -> bool + Send + Sync + 'static,
     ) -> Self {
         self.events.push((name.into(), Box::new(of), probability));
+        self
+    }
+
+    /// Adds every coordinate's distribution function at these levels.
+    fn levels(mut self, levels: [f64; 5], cdf: impl Fn(f64) -> f64) -> Self {
+        for (i, level) in (0..self.dimension).flat_map(|i| levels.map(|level| (i, level))) {
+            self = self.event(format!("P(x[{i}]<{level})"), cdf(level), move |x| x[i] < level);
+        }
         self
     }
 

@@ -24,7 +24,7 @@ pub fn student3(d: usize) -> Target {
         let u = x / 3_f64.sqrt();
         0.5 + (u / (1.0 + u * u) + u.atan()) / PI
     };
-    levels(Target::new(d, density, draw), [-4.5, -2.35, 0.0, 2.35, 4.5], cdf)
+    Target::new(d, density, draw).levels([-4.5, -2.35, 0.0, 2.35, 4.5], cdf)
 }
 
 /// Independent standard Cauchy coordinates.
@@ -35,13 +35,5 @@ pub fn cauchy(d: usize) -> Target {
     };
     let draw =
         move |rng: &mut StdRng| (0..d).map(|_| (PI * (rng.random::<f64>() - 0.5)).tan()).collect();
-    levels(Target::new(d, density, draw), [-32.0, -6.3, 0.0, 6.3, 32.0], |x| 0.5 + x.atan() / PI)
-}
-
-/// Adds every coordinate's distribution function at these levels.
-fn levels(mut target: Target, levels: [f64; 5], cdf: impl Fn(f64) -> f64) -> Target {
-    for (i, level) in (0..target.dimension).flat_map(|i| levels.map(|level| (i, level))) {
-        target = target.event(format!("P(x[{i}]<{level})"), cdf(level), move |x| x[i] < level);
-    }
-    target
+    Target::new(d, density, draw).levels([-32.0, -6.3, 0.0, 6.3, 32.0], |x| 0.5 + x.atan() / PI)
 }
