@@ -79,7 +79,7 @@ pub const FREE: Contest = Contest {
 
 impl Contest {
     pub fn run(&self, options: &Options) -> Result<()> {
-        let seeds = options.seeds.unwrap_or(5);
+        let seeds = options.seeds;
         let tasks =
             options.models(POSTERIORS.into_iter().chain(SYNTHETIC)).into_iter().map(|name| {
                 (
@@ -93,15 +93,12 @@ impl Contest {
             });
         let tasks = tasks.filter(|(_, task)| task.model.dimension <= self.largest_dimension);
         println!("{}, warm-up included: the median of {seeds} seeds.", self.measure);
-        let ours = options.samplers(self.ours);
+        let ours: Vec<_> =
+            self.ours.iter().filter(|ours| options.wants(ours.name)).copied().collect();
         if options.alone {
             return self.show_alone(&ours, tasks, seeds);
         }
-        let cache = options.cache.as_deref().map(Cache::open).transpose()?;
-        if cache.is_some() {
-            println!("The peers' figures may be from earlier runs.");
-        }
-        self.race(&ours, tasks, seeds, cache.unwrap_or_default())
+        self.race(&ours, tasks, seeds, options.open_cache()?)
     }
 
     fn race<'a>(
@@ -127,7 +124,7 @@ impl Contest {
                     runs.push(sampler.run(&task, seed)?);
                 }
                 for (runs, peer) in runs[ours.len()..].iter_mut().zip(self.peers) {
-                    runs.push(cache.run(peer, name, &task, seed)?);
+                    runs.push(peer.recall(&mut cache, name, &task, seed)?);
                 }
             }
             let scores: Vec<f64> = runs.iter().map(|runs| self.median_score(runs)).collect();

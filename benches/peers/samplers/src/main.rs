@@ -3,7 +3,9 @@
 mod cache;
 mod contest;
 mod emcee;
-mod honesty;
+#[path = "../../../../tests/suite/sampling/hard/mod.rs"]
+#[allow(dead_code, reason = "the tests use the independent samplers")]
+mod hard;
 mod ideal;
 #[path = "../../../../tests/suite/sampling/models/mod.rs"]
 mod models;
@@ -15,24 +17,31 @@ mod scaling;
 #[cfg(feature = "mini-mcmc")]
 mod steps;
 mod table;
+mod trials;
 
 use std::error::Error;
 use std::path::PathBuf;
 
 const USAGE: &str = "\
 usage: samplers RACE [--only MODEL,..] [--sampler NAME] [--seeds N] [--alone] [--cache FILE]
+                     [--held-out] [--limit SECONDS] [--draws N]
 
   gradient   effective draws a second, against nuts-rs
   free       effective draws for each evaluation, against emcee and an ideal random walk
   steps      the time of a random walk's step, against mini-mcmc
   scaling    two threads against one, and memory against dimension
-  honesty    how often a wrong answer passes as converged
+  hard       right, refused and wrong answers on hard targets, against nuts-rs
 
-  --only     runs these models alone
+  --only     runs these models alone, or the hard targets with such a part in their name
   --sampler  runs those of our samplers whose name contains NAME
-  --seeds    the number of seeds: 5, or 100 for honesty
+  --seeds    the number of seeds: 5
   --alone    leaves the peers out, and shows our runs in detail
   --cache    takes the peers' results from FILE, and adds those that it lacks
+
+For the hard targets:
+  --held-out takes the set that no default was chosen on
+  --limit    the CPU seconds after which a run is late: 10
+  --draws    gives our chains this length, in place of running until they converge
 
 ERGODIC_DATA names the folder that holds posteriordb.";
 
@@ -41,9 +50,12 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 struct Options {
     only: Option<String>,
     sampler: Option<String>,
-    seeds: Option<u64>,
+    seeds: u64,
     alone: bool,
     cache: Option<PathBuf>,
+    held_out: bool,
+    limit: f64,
+    draws: Option<usize>,
 }
 
 impl Options {
@@ -55,9 +67,14 @@ impl Options {
         }
     }
 
-    fn samplers(&self, usual: &[outcome::Contestant]) -> Vec<outcome::Contestant> {
-        let part = self.sampler.as_deref().unwrap_or("");
-        usual.iter().filter(|sampler| sampler.name.contains(part)).copied().collect()
+    fn wants(&self, sampler: &str) -> bool {
+        sampler.contains(self.sampler.as_deref().unwrap_or(""))
+    }
+
+    fn open_cache(&self) -> Result<cache::Cache> {
+        let Some(path) = &self.cache else { return Ok(cache::Cache::default()) };
+        println!("The peers' figures may be from earlier runs.");
+        cache::Cache::open(path)
     }
 }
 
@@ -66,12 +83,19 @@ fn run() -> Result<()> {
     let options = Options {
         only: arguments.opt_value_from_str("--only")?,
         sampler: arguments.opt_value_from_str("--sampler")?,
-        seeds: arguments.opt_value_from_str("--seeds")?,
+        seeds: arguments.opt_value_from_str("--seeds")?.unwrap_or(5),
         alone: arguments.contains("--alone"),
         cache: arguments.opt_value_from_str("--cache")?,
+        held_out: arguments.contains("--held-out"),
+        limit: arguments.opt_value_from_str("--limit")?.unwrap_or(10.0),
+        draws: arguments.opt_value_from_str("--draws")?,
     };
     let race: Option<String> = arguments.opt_free_from_str()?;
-    if !arguments.finish().is_empty() || options.seeds == Some(0) {
+    if !arguments.finish().is_empty()
+        || options.seeds == 0
+        || !options.limit.is_normal()
+        || options.limit < 0.0
+    {
         return Err(USAGE.into());
     }
     match race.as_deref() {
@@ -82,7 +106,7 @@ fn run() -> Result<()> {
         #[cfg(not(feature = "mini-mcmc"))]
         Some("steps") => Err("this race needs `--features mini-mcmc`".into()),
         Some("scaling") => scaling::run(),
-        Some("honesty") => honesty::run(&options),
+        Some("hard") => trials::run(&options),
         _ => Err(USAGE.into()),
     }
 }

@@ -13,7 +13,6 @@ use nuts_rs::{
 };
 
 use crate::Result;
-use crate::models::Model;
 use crate::outcome::{CHAINS, Outcome, Task};
 
 pub fn diagonal(task: &Task, seed: u64) -> Result<Outcome> {
@@ -38,7 +37,10 @@ fn sample(settings: &impl Settings, task: &Task, seed: u64) -> Result<Outcome> {
         let (evaluations, mut rng) = (Cell::new(0), ChainRng::new(seed));
         let mut values = Vec::with_capacity(CHAINS * task.draws * model.dimension);
         for (index, start) in (0..).zip(&starts) {
-            let math = CpuMath::new(Density { model, evaluations: &evaluations });
+            let math = math(model.dimension, |x, gradient| {
+                evaluations.set(evaluations.get() + 1);
+                model.log_density_and_gradient(x, gradient)
+            });
             let mut chain = settings.new_chain(index, math, &mut rng)?;
             chain.set_position(start)?;
             for _ in 0..settings.hint_num_tune() {
@@ -58,29 +60,33 @@ fn sample(settings: &impl Settings, task: &Task, seed: u64) -> Result<Outcome> {
     Ok(Outcome { seconds, ..task.judge(&Draws::from_array(values)?, evaluations) })
 }
 
-struct Density<'a> {
-    model: &'a Model,
-    evaluations: &'a Cell<u64>,
+/// A log density as nuts-rs takes it. The function must overwrite the gradient.
+pub fn math<F: Fn(&[f64], &mut [f64]) -> f64>(dimension: usize, log: F) -> CpuMath<Density<F>> {
+    CpuMath::new(Density { dimension, log })
 }
 
-impl HasDims for Density<'_> {
+pub struct Density<F> {
+    dimension: usize,
+    log: F,
+}
+
+impl<F> HasDims for Density<F> {
     fn dim_sizes(&self) -> HashMap<String, u64> {
-        HashMap::from([("unconstrained_parameter".to_owned(), self.dim() as u64)])
+        HashMap::from([("unconstrained_parameter".to_owned(), self.dimension as u64)])
     }
 }
 
-impl CpuLogpFunc for Density<'_> {
+impl<F: Fn(&[f64], &mut [f64]) -> f64> CpuLogpFunc for Density<F> {
     type LogpError = Never;
     type ExpandedVector = Vec<f64>;
     type FlowParameters = ();
 
     fn dim(&self) -> usize {
-        self.model.dimension
+        self.dimension
     }
 
     fn logp(&mut self, x: &[f64], gradient: &mut [f64]) -> std::result::Result<f64, Never> {
-        self.evaluations.set(self.evaluations.get() + 1);
-        Ok(self.model.log_density_and_gradient(x, gradient))
+        Ok((self.log)(x, gradient))
     }
 
     fn expand_vector<R: rand::Rng + ?Sized>(
@@ -94,7 +100,7 @@ impl CpuLogpFunc for Density<'_> {
 
 /// No evaluation fails: nuts-rs takes a value that is not finite for a divergence.
 #[derive(Debug)]
-enum Never {}
+pub enum Never {}
 
 impl fmt::Display for Never {
     fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -20,16 +20,6 @@ pub const NUTS: Contestant = Contestant {
     sample: Some(|task, seed| sample(&Nuts::new(&task.model), task, seed)),
 };
 
-pub const HMC: Contestant = Contestant {
-    name: "Hmc",
-    sample: Some(|task, seed| sample(&Hmc::new(&task.model), task, seed)),
-};
-
-pub const WALK: Contestant = Contestant {
-    name: "RandomWalkMH",
-    sample: Some(|task, seed| sample(&RandomWalkMH::new(&task.model), task, seed)),
-};
-
 fn sample<S>(sampler: &S, task: &Task, seed: u64) -> Result<Outcome>
 where
     S: Sampler<Point = Vec<f64>, State: Send> + Sync,

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use ergodic::prelude::*;
 
 use crate::Result;
+use crate::cache::Cache;
 use crate::ideal::Tuned;
 use crate::models::{Model, Reference};
 
@@ -27,8 +28,22 @@ pub struct Contestant {
 
 impl Contestant {
     pub fn run(&self, task: &Task, seed: u64) -> Result<Outcome> {
-        let missing = || format!("{} is neither built (see Cargo.toml) nor cached", self.name);
-        self.sample.ok_or_else(missing)?(task, seed)
+        self.sample.ok_or_else(|| Cache::lacks(self.name))?(task, seed)
+    }
+
+    /// The figures of an earlier run, or else of a new one.
+    pub fn recall(
+        &self,
+        cache: &mut Cache,
+        model: &str,
+        task: &Task,
+        seed: u64,
+    ) -> Result<Outcome> {
+        let run =
+            || self.run(task, seed).map(|run| (run.seconds, run.evaluations, run.ess, run.right));
+        let (seconds, evaluations, ess, right) =
+            cache.recall((self.name, model, seed), |_| true, run)?;
+        Ok(Outcome { seconds, evaluations, ess, right, ..Outcome::default() })
     }
 }
 
