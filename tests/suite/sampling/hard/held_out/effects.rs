@@ -5,13 +5,13 @@ use std::array::from_fn;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use super::Target;
 use super::hyper::Belief::{Exponential, Gamma, HalfCauchy, HalfNormal};
 use super::hyper::Form::{LogSd, Precision, Sd, Variance};
 use super::hyper::Hyper::Scale;
 use super::latent::Latent;
 use super::latent::Noise::{Known, Unknown};
 use super::math::normal;
+use super::{Target, uneven};
 
 /// 10 raters each score about a third of 20 items. Both kinds of effect have an unknown spread.
 pub fn crossed() -> Target {
@@ -82,7 +82,7 @@ pub fn variance_components() -> Target {
         model.add(&[(batch, 1.0), (MEAN, -1.0)], 0.0, Unknown(0));
         (0..3).for_each(|_| model.add(&[(batch, 1.0)], level + 50.0 * normal(rng), Unknown(1)));
     }
-    model.solve(100).starting([vec![1000.0; 2], vec![1400.0; MEAN + 1]].concat())
+    model.solve(100).starting([vec![1000.0; 2], uneven(MEAN + 1, 1400.0, 2.0)].concat())
 }
 
 /// 25 studies about a trend in the calendar year, with the precision between them as a coordinate.

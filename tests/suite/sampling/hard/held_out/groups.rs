@@ -4,10 +4,10 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Binomial, Gamma, StudentT};
 
-use super::Target;
 use super::hyper::{Belief, Form, Hyper};
 use super::math::{log_sigmoid, normal, reject};
 use super::mesh::Mesh;
+use super::{Target, uneven};
 
 /// The centred hierarchy (log τ, μ, θ…), with μ ~ N(0, 3) and τ ~ half-normal(1).
 #[derive(Clone, Copy)]
@@ -75,7 +75,10 @@ impl Groups {
             let thetas = ys.iter().map(|&y| reject(rng, prior, |x| (self.likelihood)(y, x).0));
             [t, mu].into_iter().chain(thetas).collect()
         };
-        Target::new(d, move |x, g| self.density(&data, x, g), draw).coordinates(moments).neck(neck)
+        Target::new(d, move |x, g| self.density(&data, x, g), draw)
+            .starting(uneven(d, 0.1, 0.05))
+            .coordinates(moments)
+            .neck(neck)
     }
 }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rand::rngs::StdRng;
 
-use super::Target;
 use super::envelope::Envelope;
 use super::hyper::Hyper;
 use super::math::{BELOW_5_PERCENT, normal};
 use super::mesh::Mesh;
+use super::{Target, uneven};
 
 /// The sd of a term.
 #[derive(Clone, Copy)]
@@ -171,7 +171,11 @@ impl<const N: usize> Latent<N> {
             let t = mesh.draw(rng);
             coordinates(t).chain(copy.given(t).draw(rng)).collect()
         };
-        let target = Target::new(N + size, move |x, g| model.density(x, g), draw);
+        let target = Target::new(N + size, move |x, g| model.density(x, g), draw).starting(uneven(
+            N + size,
+            0.1,
+            0.05,
+        ));
         let has_walls = hypers.iter().any(|hyper| hyper.has_guard());
         let mut target = Target { has_walls, ..target.coordinates(moments) };
         for (k, (edge, probability)) in necks.into_iter().enumerate() {

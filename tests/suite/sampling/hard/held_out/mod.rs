@@ -49,3 +49,9 @@ pub const HELD_OUT: &[Recipe] = &[
     ("ranging", modes::ranging),
     ("double_wells", modes::double_wells),
 ];
+
+/// A start within `radius` of `centre`. Where all the groups of a hierarchy are exactly equal, its
+/// density has no bound, so that start would be a special one.
+fn uneven(count: usize, centre: f64, radius: f64) -> Vec<f64> {
+    (1..=count).map(|i| centre + radius * (i as f64).sin()).collect()
+}
