@@ -30,12 +30,14 @@ impl Draws {
         for (mut row, whole) in values.rows_mut().into_iter().zip(self.values.rows()) {
             row.iter_mut().zip(&chosen).for_each(|(value, &at)| *value = whole[at]);
         }
-        self.with_values(values, chosen.iter().map(|&at| self.names[at].clone()).collect())
+        let constants = (0..chosen.len()).filter(|&at| self.may_be_constant(chosen[at])).collect();
+        let names = chosen.iter().map(|&at| self.names[at].clone()).collect();
+        Ok(Self { constants, ..self.with_values(values, names)? })
     }
 
     /// The draws of some `quantities`, which is called once for each draw, chain by chain. They are
     /// named as their [`Record`] says. The sampler's counts and statistics stay, so that divergences
-    /// still count against the verdict.
+    /// still count against the verdict. A quantity may be constant, unless a parameter is stuck.
     ///
     /// ```
     /// use ergodic::{ndarray::array, prelude::*};
@@ -75,7 +77,11 @@ impl Draws {
                 return Err(super::bad_row(row, written, &names, index / draws, index % draws));
             }
         }
-        self.with_values(values, names)
+        let mut derived = self.with_values(values, names)?;
+        if self.unchanging().all(|at| self.may_be_constant(at)) {
+            derived.constants = derived.unchanging().collect();
+        }
+        Ok(derived)
     }
 
     fn with_values(&self, values: Array3<f64>, names: Vec<String>) -> Result<Self> {
@@ -86,6 +92,7 @@ impl Draws {
             names: names.into(),
             tallies: self.tallies.clone(),
             statistics: self.statistics.iter().map(copy).collect::<Result<_>>()?,
+            constants: Vec::new(),
             description: self.description.clone(),
             ..*self
         })

@@ -9,6 +9,7 @@ use statrs::function::erf::erfc_inv;
 use super::ParameterSummary;
 use super::centring::{centre, unit_for};
 use super::r_hat_ess::CentredChains;
+use super::tails::{NO_MEAN, tail_index};
 use crate::linalg::vector::dot;
 
 /// The fewest draws a chain for which R-hat and ESS are given. With fewer, half a chain has no
@@ -89,6 +90,7 @@ impl SummaryBuffers {
             r_hat: None,
             ess_bulk: None,
             ess_tail: None,
+            tail_index: tail_index(count, |rank| self.sorted[rank].0),
         };
         if length < FEWEST_DRAWS {
             return summary;
@@ -103,6 +105,10 @@ impl SummaryBuffers {
         summary.mcse_sd = self
             .ess_of(half, |value| excess(value * unit.recip() - mean))
             .map(|ess| (spread / ess / variance / 4.0).sqrt() * unit);
+
+        if summary.tail_index.is_some_and(|index| index > NO_MEAN) {
+            (summary.mcse_mean, summary.mcse_sd) = (Some(f64::INFINITY), Some(f64::INFINITY));
+        }
 
         // In discrete draws a quantile can be the highest value, which every draw is at or below.
         let tails = [0.05, 0.95].map(|p| {

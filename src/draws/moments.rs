@@ -8,7 +8,7 @@ use ndarray::{Array3, ArrayView2, Axis};
 use super::centring::unit_for;
 use super::names::Names;
 use super::summary::to_resolve;
-use super::verdict::RunFacts;
+use super::verdict::{ParameterFacts, RunFacts, Strictness};
 use super::{Draws, Tally, Verdict};
 use crate::error::Result;
 use crate::support::{memory, table};
@@ -143,7 +143,7 @@ impl Running {
             }
         }
         self.done += draws;
-        self.run = RunFacts { draws: self.length, ..RunFacts::of(block) };
+        self.run = RunFacts { draws: self.length, ..RunFacts::of_block(block) };
         Ok(())
     }
 
@@ -152,8 +152,13 @@ impl Running {
             self.batches.axis_iter(Axis(2)).zip(self.names.iter().cloned()).zip(self.units);
         let parameters: Vec<_> =
             columns.map(|((batches, name), unit)| summarise(batches, name, unit)).collect();
-        let judged = parameters.iter().map(|of| (of.name.as_str(), of.r_hat, of.ess));
-        let verdict = Verdict::new(judged, BATCHES, &self.run);
+        let judged = parameters.iter().map(|of| ParameterFacts {
+            name: &of.name,
+            r_hat: of.r_hat,
+            ess: of.ess,
+            tail: None,
+        });
+        let verdict = Verdict::new(judged, BATCHES, &self.run, Strictness::Once);
         Moments { parameters, names: self.names, verdict, tally: self.run.tally }
     }
 }

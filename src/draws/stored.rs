@@ -7,9 +7,12 @@ use ndarray::{Array, Array2, Array3, ArrayView2, ArrayView3, Axis, Dimension, In
 
 use super::diagnostics::quantile;
 use super::names::Names;
-use super::{Histogram, Summary, Tally};
+use super::{Histogram, Strictness, Summary, Tally};
 use crate::error::{Error, Place, Result};
 use crate::support::memory;
+
+/// The statistic that holds each draw's log density.
+pub(crate) const LOG_DENSITY: &str = "log_density";
 
 /// Finite numbers by chain, draw and named parameter, with what the sampler reported on the way.
 #[derive(Clone, PartialEq)]
@@ -18,6 +21,8 @@ pub struct Draws {
     pub(crate) names: Names,
     pub(crate) tallies: Vec<Tally>,
     pub(crate) statistics: BTreeMap<String, Array2<f64>>,
+    /// The parameters that are known not to be stuck if they never change, in order.
+    pub(crate) constants: Vec<usize>,
     /// The number that the first of these chains had in its run.
     pub(crate) first_chain: usize,
     pub(crate) description: Option<String>,
@@ -56,6 +61,7 @@ impl Draws {
             values,
             names: names.into(),
             statistics: BTreeMap::new(),
+            constants: Vec::new(),
             first_chain: 0,
             description: None,
             seed: None,
@@ -109,7 +115,7 @@ impl Draws {
     /// O(S log S) time; they are shared among rayon's threads.
     #[doc(alias("rhat", "r_hat", "ess", "mcse"))]
     pub fn summary(&self) -> Summary {
-        Summary::new(self, true, &|| Ok(())).expect("only the check can fail")
+        Summary::new(self, true, Strictness::Once, &|| Ok(())).expect("only the check can fail")
     }
 
     /// Checks that the chains have converged, at the cost of a [`summary`](Self::summary).
@@ -170,6 +176,19 @@ impl Draws {
     /// How many steps lie between one draw and the next.
     pub fn thin(&self) -> usize {
         self.thin
+    }
+}
+
+impl Draws {
+    /// The parameters that never change.
+    pub(super) fn unchanging(&self) -> impl Iterator<Item = usize> {
+        let is_unchanging =
+            |values: ArrayView2<'_, f64>| values.iter().all(|value| *value == values[[0, 0]]);
+        (0..self.names.len()).filter(move |&at| is_unchanging(self.values.index_axis(Axis(2), at)))
+    }
+
+    pub(super) fn may_be_constant(&self, parameter: usize) -> bool {
+        self.constants.binary_search(&parameter).is_ok()
     }
 }
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::diagnostics::{FEWEST_DRAWS, NormalScores, SummaryBuffers};
 use super::names::Names;
-use super::verdict::RunFacts;
+use super::verdict::{ParameterFacts, RunFacts, Strictness};
 use super::{Draws, Verdict};
 use crate::error::Result;
 use crate::support::table;
@@ -37,7 +37,7 @@ pub struct Summary {
 pub struct ParameterSummary {
     /// The parameter's name.
     pub name: String,
-    /// The mean.
+    /// The mean of the draws.
     pub mean: f64,
     /// The standard deviation, with divisor n − 1. It is 0 for a single draw.
     pub sd: f64,
@@ -47,9 +47,11 @@ pub struct ParameterSummary {
     pub median: f64,
     /// The 95% quantile.
     pub q95: f64,
-    /// The Monte Carlo standard error of `mean`.
+    /// The Monte Carlo standard error of `mean`. It is infinite if `tail_index` is above 0.72: the
+    /// target may then have no mean, and the table shows none.
     pub mcse_mean: Option<f64>,
-    /// The Monte Carlo standard error of `sd`. Also `None` if all draws are equally far from `mean`.
+    /// The Monte Carlo standard error of `sd`, which is infinite if that of `mean` is. Also
+    /// `None` if all draws are equally far from `mean`.
     pub mcse_sd: Option<f64>,
     /// The larger of the rank-normalised and the folded R-hat: near 1 if the chains agree, and
     /// infinite if each is stuck at a value of its own.
@@ -59,12 +61,20 @@ pub struct ParameterSummary {
     /// The smaller effective sample size of being at or below the 5% and the 95% quantile. Where a
     /// quantile is the highest value, as in discrete draws, it is of being below it.
     pub ess_tail: Option<f64>,
+    /// The Pareto index k of the heavier tail, by Hill's estimator on the outer 5%. Moments of order
+    /// 1/k and above do not exist. It is about 0.2 for a normal, 0.3 for an exponential and 1 for a
+    /// Cauchy. `None` for under 500 draws in all, or if 90% of them are one value.
+    pub tail_index: Option<f64>,
 }
 
 impl ParameterSummary {
     /// The smaller of the bulk and tail effective sample sizes.
     pub fn ess(&self) -> Option<f64> {
         self.ess_bulk.map(|bulk| self.ess_tail.map_or(bulk, |tail| tail.min(bulk)))
+    }
+
+    fn has_mean(&self) -> bool {
+        self.mcse_mean != Some(f64::INFINITY)
     }
 }
 
@@ -81,6 +91,7 @@ impl Summary {
     pub(crate) fn new(
         of: &Draws,
         threaded: bool,
+        strictness: Strictness,
         check: &(dyn Fn() -> Result<()> + Sync),
     ) -> Result<Self> {
         let (values, names) = (of.view(), of.names());
@@ -96,9 +107,8 @@ impl Summary {
             names.iter().enumerate().map(|named| summarise(&mut buffers, named)).collect()
         };
         let parameters = parameters?;
-        let judged = parameters.iter().map(|of| (of.name.as_str(), of.r_hat, of.ess()));
-        let (run, description) = (RunFacts::of(of), of.description.clone());
-        let verdict = Verdict::new(judged, FEWEST_DRAWS, &run);
+        let (run, description) = (RunFacts::of(of, &parameters), of.description.clone());
+        let verdict = judge(&parameters, &run, strictness);
         Ok(Self { parameters, names: of.names.clone(), verdict, run, description })
     }
 
@@ -121,6 +131,16 @@ impl Summary {
     pub fn min_ess(&self) -> Option<f64> {
         self.parameters.iter().filter_map(ParameterSummary::ess).reduce(f64::min)
     }
+}
+
+fn judge(parameters: &[ParameterSummary], run: &RunFacts, strictness: Strictness) -> Verdict {
+    let facts = parameters.iter().map(|of| ParameterFacts {
+        name: &of.name,
+        r_hat: of.r_hat,
+        ess: of.ess(),
+        tail: of.tail_index.zip(of.ess_tail),
+    });
+    Verdict::new(facts, FEWEST_DRAWS, run, strictness)
 }
 
 impl Index<usize> for Summary {
@@ -166,6 +186,17 @@ impl fmt::Display for Summary {
                 "The log density was NaN at {nans} proposals, all rejected; first at {point}."
             )?;
         }
+        let mut heavy = self.parameters.iter().filter(|of| !of.has_mean());
+        if let Some(ParameterSummary { name, .. }) = heavy.next() {
+            let others = match heavy.count() {
+                0 => String::new(),
+                count => format!(" and {count} more"),
+            };
+            writeln!(
+                f,
+                "The tails of {name}{others} are too heavy for a mean or an sd; use quantiles."
+            )?;
+        }
 
         let header =
             ["", "mean", "mcse", "sd", "5%", "50%", "95%", "R-hat", "bulk ESS", "tail ESS"];
@@ -175,12 +206,14 @@ impl fmt::Display for Summary {
 }
 
 fn cells(of: &ParameterSummary) -> [Option<String>; 10] {
-    let located = |value: f64| Some(to_resolve(value, of.sd));
+    let scale = if of.has_mean() { of.sd } else { 0.5 * of.q95 - 0.5 * of.q05 };
+    let located = |value: f64| Some(to_resolve(value, scale));
+    let moment = |value: f64| located(value).filter(|_| of.has_mean());
     [
         Some(of.name.clone()),
-        located(of.mean),
-        of.mcse_mean.and_then(located),
-        located(of.sd),
+        moment(of.mean),
+        of.mcse_mean.and_then(moment),
+        moment(of.sd),
         located(of.q05),
         located(of.median),
         located(of.q95),

@@ -10,12 +10,13 @@ pub struct Tally {
     pub proposals: u64,
     /// How many of those were accepted.
     pub accepted: u64,
-    /// How many Hamiltonian paths diverged after warm-up, or how often `Auto::new` stuck in the neck
-    /// of a funnel. Leaving the support does not count.
+    /// How many Hamiltonian paths diverged after warm-up, with what a sampler of your own has
+    /// [counted](crate::samplers::Report::count_divergence). Leaving the support does not count.
     pub divergences: u64,
     /// How many no-U-turn paths reached the greatest depth after warm-up.
     pub cut_short: u64,
-    /// How many steps after warm-up ended about to round onto a constraint's bound, or to overflow.
+    /// How many steps after warm-up ended about to round onto a constraint's bound, or to overflow,
+    /// with an estimate of how many met a NaN where the density had not vanished.
     pub at_edge: u64,
     /// How often the target or its gradient was NaN at a proposal, warm-up included.
     pub nans: u64,

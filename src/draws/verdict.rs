@@ -2,117 +2,66 @@
 
 use std::fmt;
 
-use super::{Draws, Tally};
+use super::signs::LongestStay;
+use super::tails::NO_MEAN;
+use super::{Draws, Flaw, LOG_DENSITY, ParameterSummary, Tally};
 
 /// The limits that Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021) recommend.
-const R_HAT_LIMIT: f64 = 1.01;
-const ESS_NEEDED: f64 = 400.0;
+pub(super) const R_HAT_LIMIT: f64 = 1.01;
+pub(crate) const ESS_NEEDED: f64 = 400.0;
 
 /// A divergence is a path that could not enter somewhere, so their number for each effective draw
 /// estimates the mass that the chains miss. That is a heuristic, and the limit is chosen by hand to
 /// be within the error of 400 draws.
 const MASS_MISSED_LIMIT: f64 = 0.01;
 
-/// The share of steps that may be about to round onto a bound or to overflow. Chosen by hand.
+/// The share of steps that may end where rounding, overflow or NaN cuts off the mass. Chosen by hand.
 const AT_EDGE_LIMIT: f64 = 0.0025;
 
-/// Whether every parameter has R-hat under 1.01 and bulk and tail ESS of at least 400, with at most
-/// one divergence in 100 effective draws, and no pile of draws where a constraint meets rounding.
+/// The tail ESS that a heavy tail needs, unless a third of all draws are effective. Chains pass with
+/// less mostly because they have yet to make their first long excursion. Chosen on trial targets.
+const HEAVY_TAIL_ESS: f64 = 3_200.0;
+
+/// A stay at one point may be this many times the longest that chance would bring, or else this
+/// share of all draws. In a neck the share hardly falls as the run grows. Chosen on trial targets.
+const STAY_EXCESS: f64 = 4.0;
+const STAY_SHARE: f64 = 0.0016;
+
+/// A stay of fewer steps is none, however seldom the sampler rejects. Chosen on trial targets.
+const SHORTEST_STAY: usize = 12;
+
+/// Whether draws can be trusted: every parameter has R-hat under 1.01 and bulk and tail ESS of at least
+/// 400, or is rightly constant, and nothing shows mass that the chains keep out of. [`Flaw`] lists the
+/// signs of that.
 ///
 /// Passing is evidence, not proof: no test of the draws can see a mode that every chain missed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Verdict {
     flaws: Vec<Flaw>,
+    /// Whether a run has stopped for these flaws, so that running longer is no advice.
+    has_given_up: bool,
 }
 
-/// One reason not to trust the draws.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Flaw {
-    /// The chains are too short for R-hat and ESS to be defined.
-    #[error("{draws} draws a chain are too few to judge (R-hat and ESS need {fewest})")]
-    #[non_exhaustive]
-    TooShort {
-        /// The length of each chain.
-        draws: usize,
-        /// The length that is needed.
-        fewest: usize,
-    },
-    /// The chains, or their halves, are not drawing from the same distribution.
-    #[error(
-        "the chains disagree on {parameter} (R-hat {r_hat:.3}, needed under {R_HAT_LIMIT}); \
-         run them longer, and look for separate modes"
-    )]
-    #[non_exhaustive]
-    ChainsDisagree {
-        /// The parameter's name.
-        parameter: String,
-        /// Its R-hat.
-        r_hat: f64,
-    },
-    /// A parameter never changes, so its R-hat and ESS are undefined.
-    #[error(
-        "{parameter} never changes, which cannot be told from being stuck; \
-         if it is meant to be constant, leave it out with `Run::sample_with` or `Draws::select`"
-    )]
-    #[non_exhaustive]
-    Constant {
-        /// The parameter's name.
-        parameter: String,
-    },
-    /// The draws are too few for how strongly they depend on each other.
-    #[error(
-        "{parameter} has {} effective draws ({ESS_NEEDED} needed); run the chains longer",
-        ess.floor()
-    )]
-    #[non_exhaustive]
-    FewEffectiveDraws {
-        /// The parameter's name.
-        parameter: String,
-        /// The smaller of its bulk and tail ESS.
-        ess: f64,
-    },
-    /// So many moves met a curvature too sharp for them that the chains may miss part of the target.
-    #[error(
-        "{count} moves {}, so the draws may miss a narrow part of the target; choose coordinates \
-         of more even curvature (non-centred for a centred model, or the reverse){}",
-        if *hamiltonian { "diverged" } else { "stuck in the neck of a funnel" },
-        if *hamiltonian { ", and check the gradient" } else { "" }
-    )]
-    #[non_exhaustive]
-    Divergences {
-        /// How many diverged after warm-up.
-        count: u64,
-        /// Whether they followed a gradient, as the statistic `divergent` shows.
-        hamiltonian: bool,
-    },
-    /// Draws pile up at the last numbers that a constraint allows, so mass lies beyond them.
-    #[error(
-        "{:.1}% of steps are about to round onto a bound or to overflow, so mass beyond is missed; \
-         check that the density has a finite integral, or sample the logarithm or log odds yourself",
-        100.0 * share
-    )]
-    #[non_exhaustive]
-    AtEdge {
-        /// The share of steps that ended there.
-        share: f64,
-    },
-    /// The draws have converged, but not to the precision that the run was asked for.
-    #[error("{parameter} has {measure} of {found:.3e}, where {wanted:.3e} was asked for")]
-    #[non_exhaustive]
-    ShortOfGoal {
-        /// The parameter's name.
-        parameter: String,
-        /// What was asked for: "an ESS" or "a Monte Carlo error".
-        measure: &'static str,
-        /// The value reached.
-        found: f64,
-        /// The value asked for.
-        wanted: f64,
-    },
+/// How readily a heavy tail or a long stay counts against draws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Strictness {
+    /// For draws that are judged once.
+    Once,
+    /// A run that goes on until it passes has many tries at a lucky pass, so its limits are halved.
+    UntilPassed,
 }
 
-/// What the verdict needs to know of a run, besides the diagnostics of each parameter.
+/// What the verdict needs to know of one parameter.
+#[derive(Clone, Copy)]
+pub(super) struct ParameterFacts<'a> {
+    pub name: &'a str,
+    pub r_hat: Option<f64>,
+    pub ess: Option<f64>,
+    /// The tail index and the tail ESS.
+    pub tail: Option<(f64, f64)>,
+}
+
+/// What it needs to know of the run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct RunFacts {
     pub chains: usize,
@@ -121,45 +70,126 @@ pub(super) struct RunFacts {
     pub thin: usize,
     pub tally: Tally,
     pub hamiltonian: bool,
+    /// As in [`Draws`].
+    pub constants: Vec<usize>,
+    pub density_varies: bool,
+    pub stay: Option<LongestStay>,
+    pub far_below: Option<(usize, f64)>,
+    pub place_of_divergences: Option<String>,
 }
 
 impl RunFacts {
-    pub fn of(run: &Draws) -> Self {
+    /// What the last block of a stream tells of the whole.
+    pub fn of_block(run: &Draws) -> Self {
         let (chains, draws, _) = run.values.dim();
-        let hamiltonian = run.statistics.contains_key("divergent");
-        Self { chains, draws, thin: run.thin, tally: run.tally(), hamiltonian }
+        let varies = |all: ndarray::ArrayView2<'_, f64>| all.iter().any(|one| *one != all[[0, 0]]);
+        Self {
+            chains,
+            draws,
+            thin: run.thin,
+            tally: run.tally(),
+            hamiltonian: run.statistics.contains_key("divergent"),
+            constants: run.constants.clone(),
+            density_varies: run.statistic(LOG_DENSITY).is_some_and(varies),
+            ..Self::default()
+        }
+    }
+
+    pub fn of(run: &Draws, parameters: &[ParameterSummary]) -> Self {
+        let first = run.first_chain;
+        Self {
+            stay: run.longest_stay().map(|stay| LongestStay { chain: first + stay.chain, ..stay }),
+            far_below: run.chain_far_below(),
+            place_of_divergences: run.place_of_divergences(parameters),
+            ..Self::of_block(run)
+        }
+    }
+
+    /// The signs of mass that the chains miss, when they have at least this `ess` of every parameter.
+    fn flaws(&self, ess: f64, leniency: f64) -> impl Iterator<Item = Flaw> {
+        let Self { thin, ref tally, hamiltonian, .. } = *self;
+        let (draws, count) = (self.chains as f64 * self.draws as f64, tally.divergences);
+        // Thinning until the draws are independent hides effective draws that the chains did make.
+        let made = if 2.0 * ess > draws { ess * thin as f64 } else { ess };
+        let diverged = (count as f64 > MASS_MISSED_LIMIT * made.max(ESS_NEEDED)).then(|| {
+            Flaw::Divergences { count, hamiltonian, place: self.place_of_divergences.clone() }
+        });
+        let share = (tally.at_edge as f64 / (draws * thin as f64)).min(1.0);
+        let at_edge =
+            if tally.nans > 0 { Flaw::CutByNan { share } } else { Flaw::AtEdge { share } };
+        let is_long = |stay: &LongestStay| {
+            stay.excess > leniency * STAY_EXCESS
+                && stay.repeats.saturating_mul(thin) >= SHORTEST_STAY
+                && stay.repeats as f64 > leniency * STAY_SHARE * draws
+        };
+        let stayed =
+            (self.stay.filter(is_long)).map(|LongestStay { chain, repeats, .. }| Flaw::LongStay {
+                chain,
+                steps: repeats.saturating_mul(thin),
+                needed: (repeats as f64 * thin as f64
+                    / (leniency * STAY_SHARE * self.chains as f64))
+                    as usize,
+            });
+        let far_below = self.far_below.map(|(chain, gap)| Flaw::ChainFarBelow { chain, gap });
+        [diverged, (share > AT_EDGE_LIMIT).then_some(at_edge), stayed, far_below]
+            .into_iter()
+            .flatten()
+    }
+}
+
+impl ParameterFacts<'_> {
+    /// The gravest flaw of a parameter with so many `draws` in all.
+    fn flaw(self, draws: f64, leniency: f64) -> Option<Flaw> {
+        let parameter = self.name.to_owned();
+        let Some(r_hat) = self.r_hat else { return Some(Flaw::Constant { parameter }) };
+        let Some(ess) = self.ess.filter(|_| r_hat < R_HAT_LIMIT) else {
+            return Some(Flaw::ChainsDisagree { parameter, r_hat });
+        };
+        let needed = HEAVY_TAIL_ESS.min(draws / 3.0).max(ESS_NEEDED);
+        match self.tail {
+            Some((tail_index, ess)) if tail_index > leniency * NO_MEAN && ess < needed => {
+                Some(Flaw::HeavyTail { parameter, tail_index, ess, needed })
+            }
+            _ => (ess < ESS_NEEDED).then_some(Flaw::FewEffectiveDraws { parameter, ess }),
+        }
     }
 }
 
 impl Verdict {
-    /// Judges each parameter's name, R-hat and ESS. Those need the `fewest` draws a chain.
+    /// R-hat and ESS need the `fewest` draws a chain.
     pub(super) fn new<'a>(
-        parameters: impl Iterator<Item = (&'a str, Option<f64>, Option<f64>)> + Clone,
+        parameters: impl Iterator<Item = ParameterFacts<'a>> + Clone,
         fewest: usize,
         run: &RunFacts,
+        strictness: Strictness,
     ) -> Self {
-        let RunFacts { chains, draws, thin, ref tally, hamiltonian } = *run;
-        if draws < fewest {
-            return Self::from_flaw(Flaw::TooShort { draws, fewest });
+        if run.draws < fewest {
+            return Self::from_flaw(Flaw::TooShort { draws: run.draws, fewest });
         }
-        let mut flaws: Vec<Flaw> = parameters.clone().filter_map(Flaw::of).collect();
-        let ess = parameters.filter_map(|(_, _, ess)| ess).reduce(f64::min).unwrap_or(0.0);
-        // Thinning until the draws are independent hides effective draws that the chains did make.
-        let made = if 2.0 * ess > chains as f64 * draws as f64 { ess * thin as f64 } else { ess };
-        let count = tally.divergences;
-        if count as f64 > MASS_MISSED_LIMIT * made.max(ESS_NEEDED) {
-            flaws.push(Flaw::Divergences { count, hamiltonian });
-        }
-        let share = tally.at_edge as f64 / (chains as f64 * draws as f64 * thin as f64);
-        if share > AT_EDGE_LIMIT {
-            flaws.push(Flaw::AtEdge { share });
-        }
+        let leniency = if strictness == Strictness::Once { 1.0 } else { 0.5 };
+        let ess = parameters.clone().filter_map(|of| of.ess).reduce(f64::min);
+        // Chains that do not move at all may be caught anywhere.
+        let is_moving = ess.is_some() || run.density_varies;
+        let is_rightly_constant = |at: usize, of: &ParameterFacts<'_>| {
+            of.r_hat.is_none() && is_moving && run.constants.binary_search(&at).is_ok()
+        };
+        let mut flaws: Vec<Flaw> = (parameters.enumerate())
+            .filter(|(at, of)| !is_rightly_constant(*at, of))
+            .filter_map(|(_, of)| of.flaw(run.chains as f64 * run.draws as f64, leniency))
+            .chain(run.flaws(ess.unwrap_or(0.0), leniency))
+            .collect();
         flaws.sort_by(|left, right| right.gravity().total_cmp(&left.gravity()));
-        Self { flaws }
+        Self { flaws, has_given_up: false }
     }
 
     pub(crate) fn from_flaw(flaw: Flaw) -> Self {
-        Self { flaws: vec![flaw] }
+        Self { flaws: vec![flaw], has_given_up: false }
+    }
+
+    /// The verdict of a run that stops here, with any flaws that are its `cause` first.
+    pub(crate) fn given_up(mut self, cause: impl Fn(&Flaw) -> bool) -> Self {
+        self.flaws.sort_by_key(|flaw| !cause(flaw));
+        Self { has_given_up: true, ..self }
     }
 
     /// Whether the draws pass.
@@ -173,42 +203,22 @@ impl Verdict {
     }
 }
 
-impl Flaw {
-    fn of((name, r_hat, ess): (&str, Option<f64>, Option<f64>)) -> Option<Self> {
-        let parameter = name.to_owned();
-        match (r_hat, ess) {
-            (Some(r_hat), Some(ess)) if r_hat < R_HAT_LIMIT && ess >= ESS_NEEDED => None,
-            (Some(r_hat), Some(ess)) if r_hat < R_HAT_LIMIT => {
-                Some(Self::FewEffectiveDraws { parameter, ess })
-            }
-            (Some(r_hat), _) => Some(Self::ChainsDisagree { parameter, r_hat }),
-            (None, _) => Some(Self::Constant { parameter }),
-        }
-    }
-
-    fn gravity(&self) -> f64 {
-        match self {
-            Self::ChainsDisagree { r_hat, .. } => *r_hat,
-            // Chains that are far apart matter more, and a slight disagreement less.
-            Self::Divergences { .. } | Self::AtEdge { .. } => 1.5,
-            Self::TooShort { .. } | Self::Constant { .. } | Self::ShortOfGoal { .. } => 1.0,
-            Self::FewEffectiveDraws { ess, .. } => -ess,
-        }
-    }
-}
-
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.flaws.as_slice() {
-            [] => write!(
+        let [worst, rest @ ..] = self.flaws.as_slice() else {
+            return write!(
                 f,
                 "Converged: every R-hat is under {R_HAT_LIMIT} and every ESS is at least {ESS_NEEDED}."
-            ),
-            [only] => write!(f, "NOT converged: {only}."),
-            [worst, _] => write!(f, "NOT converged: {worst}. 1 more check fails."),
-            [worst, rest @ ..] => {
-                write!(f, "NOT converged: {worst}. {} more checks fail.", rest.len())
-            }
+            );
+        };
+        write!(f, "NOT converged: {worst}")?;
+        if let Some(advice) = worst.advice(self.has_given_up) {
+            write!(f, "; {advice}")?;
+        }
+        match rest.len() {
+            0 => write!(f, "."),
+            1 => write!(f, ". 1 more check fails."),
+            more => write!(f, ". {more} more checks fail."),
         }
     }
 }
@@ -222,11 +232,46 @@ mod tests {
     /// Four chains of 1,000 draws.
     fn run(thin: usize, divergences: u64, at_edge: u64) -> RunFacts {
         let tally = Tally { divergences, at_edge, ..Tally::default() };
-        RunFacts { chains: 4, draws: 1000, thin, tally, hamiltonian: true }
+        RunFacts { chains: 4, draws: 1000, thin, tally, hamiltonian: true, ..RunFacts::default() }
     }
 
     fn flaws(r_hat: f64, ess: f64, run: &RunFacts) -> Vec<Flaw> {
-        Verdict::new([("x", Some(r_hat), Some(ess))].into_iter(), 12, run).flaws
+        let of = ParameterFacts { name: "x", r_hat: Some(r_hat), ess: Some(ess), tail: None };
+        Verdict::new([of].into_iter(), 12, run, Strictness::Once).flaws
+    }
+
+    #[test]
+    fn a_run_that_goes_on_until_it_passes_is_held_to_half_the_limits() {
+        let passes = |tail, stay, draws| {
+            let of = ParameterFacts { name: "x", r_hat: Some(1.0), ess: Some(500.0), tail };
+            let run = RunFacts { stay, draws, ..run(1, 0, 0) };
+            [Strictness::Once, Strictness::UntilPassed]
+                .map(|strictness| Verdict::new([of].into_iter(), 12, &run, strictness).converged())
+        };
+        for (tail, draws, expected) in [
+            ((0.35, 500.0), 1_000, [true, true]),
+            ((0.37, 1_333.0), 1_000, [true, false]),
+            ((0.73, 1_333.0), 1_000, [false, false]),
+            ((0.73, 1_334.0), 1_000, [true, true]),
+            ((0.73, 3_199.0), 9_000, [false, false]),
+            ((0.73, 3_200.0), 9_000, [true, true]),
+        ] {
+            assert_eq!(passes(Some(tail), None, draws), expected, "{tail:?}");
+        }
+        for (repeats, excess, expected) in [
+            (99, 1.9, [true, true]),
+            (12, 99.0, [true, true]),
+            (99, 2.1, [true, false]),
+            (25, 99.0, [true, false]),
+            (26, 4.1, [false, false]),
+        ] {
+            let stay = LongestStay { chain: 0, repeats, excess };
+            assert_eq!(passes(None, Some(stay), 4_000), expected, "{stay:?}");
+        }
+        assert_eq!(
+            passes(None, Some(LongestStay { chain: 0, repeats: 11, excess: 9.0 }), 200),
+            [true; 2]
+        );
     }
 
     #[test]
@@ -250,7 +295,7 @@ mod tests {
             [(50.0, 1, 4), (1000.0, 1, 10), (2001.0, 1, 20), (2000.0, 5, 20), (2001.0, 5, 100)]
         {
             let fails = |count| {
-                let flaw = Divergences { count, hamiltonian: true };
+                let flaw = Divergences { count, hamiltonian: true, place: None };
                 flaws(1.0, ess, &run(thin, count, 0)).contains(&flaw)
             };
             assert_eq!([most, most + 1].map(fails), [false, true], "{ess} {thin}");
@@ -276,14 +321,17 @@ mod tests {
         ];
         let expected = [
             ChainsDisagree { parameter: "far".into(), r_hat: 1.51 },
-            Divergences { count: 5, hamiltonian: true },
+            Divergences { count: 5, hamiltonian: true, place: None },
             AtEdge { share: 0.01 },
             ChainsDisagree { parameter: "near".into(), r_hat: 1.49 },
             Constant { parameter: "constant".into() },
             FewEffectiveDraws { parameter: "fewer".into(), ess: 200.0 },
             FewEffectiveDraws { parameter: "few".into(), ess: 300.0 },
         ];
-        assert_eq!(Verdict::new(parameters.into_iter(), 12, &run(1, 5, 40)).flaws, expected);
+        let parameters =
+            parameters.map(|(name, r_hat, ess)| ParameterFacts { name, r_hat, ess, tail: None });
+        let verdict = Verdict::new(parameters.into_iter(), 12, &run(1, 5, 40), Strictness::Once);
+        assert_eq!(verdict.flaws, expected);
     }
 
     #[test]
@@ -295,7 +343,7 @@ mod tests {
             let mut running = Running::new(32);
             running.add(&draws)?;
             for verdict in [draws.summary().verdict(), running.finish().verdict()] {
-                assert_eq!(verdict.flaws[0], Divergences { count: 5, hamiltonian });
+                assert_eq!(verdict.flaws[0], Divergences { count: 5, hamiltonian, place: None });
                 assert_eq!(verdict.to_string().contains("gradient"), hamiltonian);
             }
         }

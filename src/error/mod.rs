@@ -446,7 +446,8 @@ pub enum Error {
         verdict: Verdict,
     },
 
-    /// A run with no set length used all its steps without converging.
+    /// A run with no set length used all its steps without converging, or was far too slow to
+    /// converge within them.
     #[error("gave up after {steps} steps a chain, which `Run::max_steps` can raise. {verdict}")]
     #[non_exhaustive]
     BudgetSpent {
@@ -458,7 +459,8 @@ pub enum Error {
         draws: Box<Draws>,
     },
 
-    /// A run with no set length stopped because its draws miss some mass, which no length would mend.
+    /// A run with no set length stopped because its draws miss some mass or a parameter is stuck,
+    /// which no length would mend.
     #[error("{verdict}")]
     #[non_exhaustive]
     Biased {

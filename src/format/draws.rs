@@ -8,13 +8,16 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::draws::{Draws, Tally};
 use crate::error::{Error, Result};
-use crate::format::Version;
+
+/// Version 2 has the indices of the constant parameters under this name among the statistics, since a
+/// format that does not describe itself cannot skip a field. Draws that have none are of version 1.
+const CONSTANTS: &str = "(constant parameters)";
 
 /// Arrays are flat, with the last index changing fastest.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Draws")]
 pub(super) struct DrawsRecord<'a> {
-    version: Version<1>,
+    version: u32,
     names: Cow<'a, [String]>,
     /// One for each chain.
     tallies: Cow<'a, [Tally]>,
@@ -47,8 +50,10 @@ fn shaped<D: Dimension>(
 impl<'a> From<&'a Draws> for DrawsRecord<'a> {
     fn from(of: &'a Draws) -> Self {
         let Draws { first_chain, seed, warmup, thin, .. } = *of;
+        let constants = (!of.constants.is_empty())
+            .then(|| (CONSTANTS.to_owned(), of.constants.iter().map(|&at| at as f64).collect()));
         Self {
-            version: Version,
+            version: if constants.is_some() { 2 } else { 1 },
             names: of.names().into(),
             tallies: of.tallies.as_slice().into(),
             draws: of.values.dim().1,
@@ -57,6 +62,7 @@ impl<'a> From<&'a Draws> for DrawsRecord<'a> {
                 .statistics
                 .iter()
                 .map(|(name, values)| (name.clone(), flat(values.view())))
+                .chain(constants)
                 .collect(),
             first_chain,
             description: of.description.clone(),
@@ -69,7 +75,17 @@ impl<'a> From<&'a Draws> for DrawsRecord<'a> {
 
 impl DrawsRecord<'_> {
     /// The draws, which may be none.
-    pub fn into_draws(self) -> Result<Draws> {
+    pub fn into_draws(mut self) -> Result<Draws> {
+        let (version, expected) = (self.version as usize, "1 or 2, which this release reads");
+        Error::check_whole(
+            "the version of the format",
+            version,
+            matches!(version, 1 | 2),
+            expected,
+        )?;
+        let constants = if version == 2 { self.statistics.remove(CONSTANTS) } else { None };
+        let constants =
+            constants.iter().flat_map(|all| all.iter()).map(|&at| at as usize).collect();
         let Self { draws, first_chain, description, seed, warmup, thin, .. } = self;
         let (names, tallies) = (self.names.into_owned(), self.tallies.into_owned());
         let shape = ndarray::Ix3(tallies.len(), draws, names.len());
@@ -84,6 +100,7 @@ impl DrawsRecord<'_> {
             names,
             tallies,
             statistics,
+            constants,
             first_chain,
             description,
             seed,

@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::Starts;
+use super::constants::Outset;
 use super::progress::{Pulse, Tracker};
 use super::threads::on_threads;
+use crate::draws::LOG_DENSITY;
 use crate::error::Result;
 use crate::samplers::{Chain, ChainRng, Report, Sampler, Tuning, Warmup};
 use crate::support::memory;
@@ -19,6 +21,9 @@ pub(super) trait Chains {
     /// Whether another warm-up could do better.
     fn retune(&mut self) -> bool;
 
+    /// The recorded numbers that may rightly stay as they now are.
+    fn constants(&self) -> Vec<usize>;
+
     /// Drops all chains but those `kept`, and returns what warm-up chose.
     fn end_warmup(&mut self, kept: Range<usize>) -> Option<String>;
 
@@ -30,6 +35,8 @@ pub(super) trait Chains {
 pub(super) struct Ensemble<'a, S: Sampler> {
     pub sampler: &'a S,
     pub chains: Vec<Chain<S::State>>,
+    /// `None` unless points are recorded as numbers.
+    pub outset: Option<Outset<'a, S>>,
     threads: usize,
 }
 
@@ -46,10 +53,14 @@ where
         least_bytes: f64,
         tracker: &Tracker,
     ) -> Result<Self> {
-        let start = |number: usize, rng: ChainRng| {
+        let start = |number: usize, rng: ChainRng| -> Result<_> {
             let report =
                 Report { chain: number, alarm: tracker.alarm.clone(), ..Report::default() };
-            Chain::start(sampler, starts.of_chain(number).clone(), rng, report)
+            let mut chain = Chain::start(sampler, starts.of_chain(number).clone(), rng, report)?;
+            let has_density = sampler.current_log_density(&chain.state).is_some();
+            chain.report.reserved_statistics =
+                chain.report.reserved_statistics.max(usize::from(has_density));
+            Ok(chain)
         };
         // The first chain tells what each will need. The list is held twice while it is joined.
         let first = start(0, ChainRng::new(seed))?;
@@ -73,7 +84,7 @@ where
         })?;
         let mut chains = Vec::with_capacity(count);
         groups.into_iter().for_each(|started| chains.extend(started));
-        Ok(Self { sampler, chains, threads })
+        Ok(Self { sampler, chains, outset: None, threads })
     }
 
     /// Does `work` on each thread's share of the chains, and of their `stores`.
@@ -110,6 +121,9 @@ where
                     sampler.step_all(chains)?;
                 }
                 for (chain, store) in chains.iter_mut().zip(stores.iter_mut()) {
+                    if let Some(log_density) = sampler.current_log_density(&chain.state) {
+                        chain.report.note(LOG_DENSITY, log_density);
+                    }
                     keep(store, sampler.point(&chain.state), &mut chain.report)?;
                 }
             }
@@ -145,6 +159,10 @@ where
     fn retune(&mut self) -> bool {
         let mut states: Vec<_> = self.chains.iter_mut().map(|chain| &mut chain.state).collect();
         self.sampler.retune(&mut states)
+    }
+
+    fn constants(&self) -> Vec<usize> {
+        self.outset.as_ref().map_or(Vec::new(), |then| then.constants(self.sampler, &self.chains))
     }
 
     fn end_warmup(&mut self, kept: Range<usize>) -> Option<String> {

@@ -1,6 +1,6 @@
 //! When a run with no set length has done enough, and how much more it should do if not.
 
-use crate::draws::{Draws, Flaw, Summary, Verdict};
+use crate::draws::{Draws, ESS_NEEDED, Flaw, Summary, Verdict};
 use crate::error::{Error, Result};
 
 /// A run is first judged with this many draws a chain.
@@ -16,6 +16,10 @@ const CONCLUSIVE_DIVERGENCES: u64 = 20;
 /// With fewer effective draws than this, a quarter of those needed, a run has most of its work ahead,
 /// and loses little by starting again.
 const STALLED_ESS: f64 = 100.0;
+
+/// After so many steps a run's pace is known well enough to give up on it, or to blame its tuning for
+/// a tail or a stay. Chosen by hand.
+const PATIENCE: usize = 16_000;
 
 /// What the caller asks for beyond convergence.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,7 +44,32 @@ pub(super) enum Next {
 pub(super) fn has_stalled(draws: &Draws, summary: &Summary) -> bool {
     let is_slow = draws.values.dim().1 > FIRST_DRAWS
         && summary.min_ess().is_some_and(|ess| ess < STALLED_ESS);
-    is_slow || summary.verdict().flaws().iter().any(|flaw| matches!(flaw, Flaw::Divergences { .. }))
+    let is_of_tuning = |flaw: &Flaw| match flaw {
+        Flaw::Divergences { .. } => true,
+        Flaw::LongStay { .. } | Flaw::HeavyTail { .. } => steps(draws) >= PATIENCE,
+        _ => false,
+    };
+    is_slow || summary.verdict().flaws().iter().any(is_of_tuning)
+}
+
+/// The steps of each chain after warm-up.
+fn steps(draws: &Draws) -> usize {
+    draws.values.dim().1.saturating_mul(draws.thin)
+}
+
+/// Whether `max_steps` would not bring half of what a flaw lacks, at the pace so far. Chains that
+/// have not mixed overstate their ESS, so this errs towards going on.
+fn is_hopeless(draws: &Draws, summary: &Summary, verdict: &Verdict, max_steps: usize) -> bool {
+    let growth = 2.0 * max_steps as f64 / steps(draws) as f64;
+    let is_beyond_reach = |flaw: &Flaw| match flaw {
+        Flaw::HeavyTail { ess, needed, .. } => growth * ess < *needed,
+        Flaw::LongStay { needed, .. } => needed / 2 > max_steps,
+        Flaw::ShortOfGoal { found, .. } => found.is_infinite(),
+        _ => false,
+    };
+    steps(draws) >= PATIENCE
+        && (summary.min_ess().is_some_and(|ess| growth * ess < ESS_NEEDED)
+            || verdict.flaws().iter().any(is_beyond_reach))
 }
 
 impl Goal {
@@ -70,20 +99,22 @@ impl Goal {
         } else {
             return Next::Finish;
         };
+        let is_alone = verdict.flaws().len() == 1;
         let is_biased = |flaw: &Flaw| match flaw {
             Flaw::Divergences { count, .. } => *count >= CONCLUSIVE_DIVERGENCES,
             // One visit of a slow chain may be an accident.
-            Flaw::AtEdge { .. } => verdict.flaws().len() == 1 || kept >= MOST_DRAWS,
+            Flaw::AtEdge { .. } | Flaw::CutByNan { .. } => is_alone || kept >= MOST_DRAWS,
+            Flaw::Constant { .. } => steps(draws) >= PATIENCE,
             _ => false,
         };
-        let more = wanted.min(max_steps.saturating_sub(kept * draws.thin) / draws.thin);
+        let more = wanted.min(max_steps.saturating_sub(steps(draws)) / draws.thin);
         // Independent draws that fail the verdict need a longer run, but no more of them.
         let is_redundant = !summary.verdict().converged()
             || summary.min_ess().is_none_or(|ess| 8.0 * ess < (chains * kept) as f64);
         if verdict.flaws().iter().any(is_biased) {
-            Next::Abandon(verdict)
-        } else if more == 0 {
-            Next::GiveUp(verdict)
+            Next::Abandon(verdict.given_up(is_biased))
+        } else if more == 0 || is_hopeless(draws, summary, &verdict, max_steps) {
+            Next::GiveUp(verdict.given_up(|_| false))
         } else if more >= 2 && (!can_double || kept >= MOST_DRAWS && is_redundant) {
             Next::ThinAndExtend(more / 2)
         } else {

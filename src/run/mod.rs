@@ -6,6 +6,7 @@
 mod bar;
 #[cfg(feature = "serde")]
 mod checkpoint;
+mod constants;
 mod ensemble;
 mod goal;
 mod pace;

@@ -156,7 +156,7 @@ impl Run {
             Error::check_length("a start", names.len(), write(point, &mut row).0)?;
         }
         let (run, state, ensemble) = self.start(sampler, &starts, chains, names)?;
-        let (recorder, starts) = (Recorder::new(ensemble, write), starts.points);
+        let (recorder, starts) = (Recorder::new(ensemble, row.len(), write), starts.points);
         Ok(Prepared { run, state, recorder, starts, records_points: false })
     }
 

@@ -77,7 +77,8 @@ impl Run {
     /// Keeps exactly this many draws of each chain, converged or not: see [`Draws::check`](crate::draws::Draws::check).
     ///
     /// By default the run doubles its length, from 1,000 draws, until every parameter has R-hat
-    /// under 1.01 and bulk and tail ESS of 400. Past 4,000 draws a chain it doubles the thinning
+    /// under 1.01 and bulk and tail ESS of 400, and more where a tail is heavy or a chain has stuck. If it stalls and the
+    /// warm-up has no set length, it may drop its draws and tune again. Past 4,000 draws a chain it doubles the thinning
     /// instead, unless a goal needs more effective draws than an eighth of those. It also thins if
     /// more draws would not fit in memory.
     pub fn draws(self, draws: usize) -> Self {
@@ -102,7 +103,8 @@ impl Run {
     }
 
     /// Sets the most steps that a chain takes in a warm-up with no set length, and again in
-    /// sampling with no set length. The default is 1,000,000.
+    /// sampling with no set length. The default is 1,000,000. A run that is far too slow to
+    /// converge within them gives up sooner.
     pub fn max_steps(self, steps: usize) -> Self {
         Self { max_steps: steps, ..self }
     }

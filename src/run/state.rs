@@ -12,7 +12,7 @@ use super::pace::Pace;
 use super::progress::{Stage, Tracker};
 use super::storage::{Storage, Writer};
 use super::threads::is_inside_rayon;
-use crate::draws::{Draws, Summary, Tally};
+use crate::draws::{Draws, Strictness, Summary, Tally};
 use crate::error::{Error, Result};
 use crate::samplers::{Tuning, Warmup};
 
@@ -154,6 +154,9 @@ impl RunState {
 
     fn end_warmup(&mut self, chains: &mut dyn Chains, steps: usize) {
         let (kept, draws) = (self.storage.len(), &mut self.storage.draws);
+        if kept == 0 {
+            draws.constants = chains.constants();
+        }
         draws.description =
             chains.end_warmup(draws.first_chain..draws.first_chain + draws.tallies.len());
         if kept == 0 {
@@ -199,7 +202,7 @@ impl RunState {
     /// What a run with no set length would do next, and the summary that says so.
     pub fn judge(&self, run: &Run, tracker: &Tracker) -> Result<(Next, Summary)> {
         let (draws, threaded) = (&self.storage.draws, run.threads != Some(1));
-        let summary = Summary::new(draws, threaded, &|| tracker.check())?;
+        let summary = Summary::new(draws, threaded, Strictness::UntilPassed, &|| tracker.check())?;
         let doubled =
             self.storage.check_room(2 * self.storage.len(), Summary::workspace(draws, threaded));
         let next = run.goal.next(draws, &summary, run.max_steps, doubled.is_ok());

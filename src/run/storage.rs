@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use ndarray::{Array, Axis, Dimension, Slice};
 
+use super::constants::Outset;
 use super::ensemble::{Chains, Ensemble};
 use super::progress::Tracker;
-use crate::draws::{Draws, Tally, bad_row, zeros};
+use crate::draws::{Draws, LOG_DENSITY, Tally, bad_row, zeros};
 use crate::error::Result;
 use crate::samplers::{Report, Sampler};
 use crate::support::memory;
@@ -67,10 +68,13 @@ where
     S: Sampler<Point: Sync, State: Send> + Sync,
 {
     pub fn new(
-        ensemble: Ensemble<'a, S>,
+        mut ensemble: Ensemble<'a, S>,
+        width: usize,
         write: impl Fn(&S::Point, &mut [f64]) -> (usize, bool) + Send + Sync + 'a,
     ) -> Self {
         let write = Arc::new(write);
+        ensemble.outset =
+            Some(Outset::new(ensemble.sampler, &ensemble.chains, write.clone(), width));
         let inlined = Arc::clone(&write);
         let fill = move |ensemble: &mut Ensemble<'a, S>,
                          stores: &mut [Store<'_>],
@@ -124,9 +128,12 @@ impl<'a> Store<'a> {
         Ok(row)
     }
 
+    #[inline]
     fn add_statistics(&mut self, report: &mut Report) {
-        let draws = self.filled + 1 + self.rows.len() / self.names.len();
-        self.statistics.resize_with(report.statistics.len(), || vec![0.0; draws]);
+        if self.statistics.len() < report.statistics.len() {
+            let draws = self.filled + 1 + self.rows.len() / self.names.len();
+            self.statistics.resize_with(report.statistics.len(), || vec![0.0; draws]);
+        }
         for (column, (_, latest)) in self.statistics.iter_mut().zip(&mut report.statistics) {
             column[self.filled] = std::mem::take(latest);
         }
@@ -225,8 +232,12 @@ impl Storage {
         span: Range<usize>,
     ) -> Result<()> {
         let noted = reports.iter().flat_map(|report| &report.statistics).map(|(name, _)| *name);
-        let new: BTreeSet<_> =
+        let mut new: BTreeSet<_> =
             noted.filter(|name| !self.draws.statistics.contains_key(*name)).collect();
+        if span.start > 0 {
+            // The verdict would judge the zeros of stored draws that have no log density.
+            new.remove(LOG_DENSITY);
+        }
         memory::check(WHAT, 8.0 * (new.len() * reports.len()) as f64 * self.room as f64)?;
         for name in new {
             let values = with_room(&Array::zeros((reports.len(), 0)), self.room)?;
@@ -304,6 +315,7 @@ impl Storage {
             names: draws.names.clone(),
             tallies: draws.tallies.clone(),
             description: draws.description.clone(),
+            constants: draws.constants.clone(),
             ..*draws
         })
     }

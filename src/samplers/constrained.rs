@@ -152,6 +152,10 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
         self.sampler.current_log_density(state.inner.as_ref().expect(PRESENT))
     }
 
+    fn coordinates<'a>(&self, state: &'a Self::State) -> Option<&'a [f64]> {
+        Some(&state.free)
+    }
+
     #[inline]
     fn tune(&self, state: &mut Self::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
         self.inside(state, |inner| self.sampler.tune(inner, rng, report))

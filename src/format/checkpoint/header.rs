@@ -94,6 +94,8 @@ pub(super) struct DrawsHeader {
     pub statistics: Vec<String>,
     /// One for each chain.
     pub counts: Vec<Counts>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub constants: Vec<usize>,
     pub length: usize,
     pub first_chain: usize,
     pub description: Option<String>,

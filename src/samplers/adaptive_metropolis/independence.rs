@@ -44,8 +44,8 @@ impl MetropolisChain for IndependenceState {
     }
 
     #[inline]
-    fn proposal(&self) -> &[f64] {
-        self.position.proposal()
+    fn position(&self) -> &Position<Vec<f64>> {
+        &self.position
     }
 
     #[inline]
@@ -78,6 +78,10 @@ impl Kernel for IndependenceKernel {
     #[inline]
     fn log_density(chain: &IndependenceState) -> f64 {
         chain.position.log_density()
+    }
+
+    fn coordinates(chain: &IndependenceState) -> Option<&[f64]> {
+        Some(chain.position.point())
     }
 
     fn pool(&self, chains: &mut [&mut IndependenceState], warmup: Warmup) -> Result<Tuning> {

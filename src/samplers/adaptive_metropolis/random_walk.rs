@@ -101,8 +101,8 @@ impl MetropolisChain for RandomWalkState {
     }
 
     #[inline]
-    fn proposal(&self) -> &[f64] {
-        self.position.proposal()
+    fn position(&self) -> &Position<Vec<f64>> {
+        &self.position
     }
 
     #[inline]
@@ -125,6 +125,10 @@ impl Kernel for RandomWalkKernel {
     #[inline]
     fn log_density(chain: &RandomWalkState) -> f64 {
         chain.position.log_density()
+    }
+
+    fn coordinates(chain: &RandomWalkState) -> Option<&[f64]> {
+        Some(chain.position.point())
     }
 
     fn pool(&self, chains: &mut [&mut RandomWalkState], warmup: Warmup) -> Result<Tuning> {

@@ -38,6 +38,10 @@ macro_rules! forward_sampler {
             $inner.current_log_density(state)
         }
 
+        fn coordinates<'s>(&$self, state: &'s Self::State) -> Option<&'s [f64]> {
+            $inner.coordinates(state)
+        }
+
         #[inline(always)]
         fn tune(
             &$self,

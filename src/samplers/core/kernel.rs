@@ -16,6 +16,10 @@ pub(crate) trait Kernel: Sized {
 
     fn log_density(state: &Self::State) -> f64;
 
+    fn coordinates(_state: &Self::State) -> Option<&[f64]> {
+        None
+    }
+
     fn pool(&self, _states: &mut [&mut Self::State], warmup: Warmup) -> Result<Tuning> {
         Ok(warmup.settled_by_default())
     }
@@ -114,6 +118,10 @@ impl<K: KernelOn<T>, T> Sampler for Targeted<'_, K, T> {
     #[inline(always)]
     fn current_log_density(&self, state: &K::State) -> Option<f64> {
         Some(K::log_density(state))
+    }
+
+    fn coordinates<'a>(&self, state: &'a K::State) -> Option<&'a [f64]> {
+        K::coordinates(state)
     }
 
     #[inline(always)]

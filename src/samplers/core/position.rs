@@ -4,9 +4,9 @@ use std::array;
 
 use super::jitter::jitter;
 use super::report::shown;
-use super::{Chain, ChainRng, Report};
+use super::{Chain, ChainRng, Report, examine_nan};
 use crate::error::{Error, Result};
-use crate::target::TargetDensity;
+use crate::target::{DensityError, TargetDensity};
 
 /// A point and a proposal, with their log densities. Accepting swaps their roles, which neither
 /// copies nor branches.
@@ -69,6 +69,24 @@ impl<X: Clone> Position<X> {
 }
 
 impl Position<Vec<f64>> {
+    /// Reads an `evaluation` of the proposal, as [`Report::screen`] does, and examines a NaN.
+    #[inline]
+    fn screen(
+        &self,
+        target: &impl TargetDensity<[f64]>,
+        evaluation: Result<f64, DensityError>,
+        report: &mut Report,
+    ) -> Result<f64> {
+        let is_nan = matches!(evaluation, Ok(log_density) if log_density.is_nan());
+        let log_density =
+            report.screen_lazily(evaluation, || shown(target, self.proposal().as_slice()))?;
+        if is_nan {
+            let here = (self.point().as_slice(), self.log_density());
+            examine_nan(here, self.proposal(), report, |x, report| report.evaluate(target, x))?;
+        }
+        Ok(log_density)
+    }
+
     /// Moves to `point`, and evaluates it afresh.
     pub(crate) fn restart(
         &mut self,
@@ -102,7 +120,7 @@ impl Position<Vec<f64>> {
 pub(crate) trait MetropolisChain: Sized {
     fn propose(&mut self, rng: &mut ChainRng);
 
-    fn proposal(&self) -> &[f64];
+    fn position(&self) -> &Position<Vec<f64>>;
 
     /// Accepts or rejects the proposal, and returns the log of the Metropolis-Hastings ratio.
     fn decide(&mut self, log_density: f64, rng: &mut ChainRng, report: &mut Report) -> f64;
@@ -116,7 +134,8 @@ pub(crate) trait MetropolisChain: Sized {
         report: &mut Report,
     ) -> Result<f64> {
         self.propose(rng);
-        let log_density = report.evaluate(target, self.proposal())?;
+        let evaluation = target.try_log_density(self.position().proposal());
+        let log_density = self.position().screen(target, evaluation, report)?;
         Ok(self.decide(log_density, rng, report))
     }
 
@@ -146,11 +165,11 @@ fn step_together<const N: usize, Outer, State: MetropolisChain>(
     let mut chains =
         chains.each_mut().map(|Chain { state, rng, report }| (inner(state), rng, report));
     chains.iter_mut().for_each(|(state, rng, _)| state.propose(rng));
-    let proposals: [&[f64]; N] = array::from_fn(|k| chains[k].0.proposal());
+    let proposals: [&[f64]; N] = array::from_fn(|k| chains[k].0.position().proposal().as_slice());
     let mut evaluations: [_; N] = array::from_fn(|_| Ok(f64::NAN));
     target.try_log_densities(&proposals, &mut evaluations);
     for ((state, rng, report), evaluation) in chains.into_iter().zip(evaluations) {
-        let log_density = report.screen_lazily(evaluation, || shown(target, state.proposal()))?;
+        let log_density = state.position().screen(target, evaluation, report)?;
         state.decide(log_density, rng, report);
     }
     Ok(())

@@ -79,8 +79,15 @@ pub trait Sampler {
     fn point<'a>(&self, state: &'a Self::State) -> &'a Self::Point;
 
     /// The log density where the chain is, if the sampler has it at hand. By default it does not.
+    /// A run keeps it as the statistic `log_density`, which the verdict judges too.
     #[inline]
     fn current_log_density(&self, _state: &Self::State) -> Option<f64> {
+        None
+    }
+
+    /// Real numbers that determine the point, if the sampler moves in such. Once warm-up has moved
+    /// them all, a recorded quantity that never changes passes the verdict. By default there are none.
+    fn coordinates<'a>(&self, _state: &'a Self::State) -> Option<&'a [f64]> {
         None
     }
 

@@ -38,6 +38,12 @@ impl<T: TargetDensity<[f64]>> Update<Vec<f64>> for Coordinates<T> {
         memory.slices.point.len()
     }
 
+    #[inline]
+    fn joint<'a>(&self, memory: &'a CoordinateMemory) -> Option<(&'a [f64], f64)> {
+        (!memory.stale)
+            .then(|| (&memory.slices.point[..], SliceKernel::log_density(&memory.slices)))
+    }
+
     fn forget(&self, memory: &mut CoordinateMemory) {
         memory.stale = true;
     }

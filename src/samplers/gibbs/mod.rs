@@ -227,6 +227,15 @@ impl<X: Clone, U: Update<X>> Sampler for Gibbs<X, U> {
     }
 
     #[inline]
+    fn current_log_density(&self, (_, memory): &Self::State) -> Option<f64> {
+        self.updates.joint(memory).map(|(_, log_density)| log_density)
+    }
+
+    fn coordinates<'a>(&self, (_, memory): &'a Self::State) -> Option<&'a [f64]> {
+        self.updates.joint(memory).map(|(coordinates, _)| coordinates)
+    }
+
+    #[inline]
     fn tune(&self, state: &mut Self::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
         self.sweep(SweepPhase::Warmup, state, rng, report)
     }

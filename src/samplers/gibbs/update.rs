@@ -47,6 +47,12 @@ pub trait Update<X> {
     /// As [`Sampler::identify`](crate::samplers::Sampler::identify), for each update in turn.
     fn identify(&self, point: &mut X, identity: &mut Identity) -> Result<()>;
 
+    /// The point as real numbers, and its joint log density, if this update alone moves it.
+    #[inline]
+    fn joint<'a>(&self, _: &'a Self::Memory) -> Option<(&'a [f64], f64)> {
+        None
+    }
+
     /// Drops whatever is cached about the target, which has changed.
     fn forget(&self, _: &mut Self::Memory) {}
 

@@ -14,7 +14,7 @@ use super::{fixed_path, radial};
 use crate::error::{Error, Result};
 use crate::samplers::core::{
     ChainRng, Identity, Kernel, KernelOn, Report, Tuning, Warmup, check_coordinates,
-    common_dimension, jitter, shown_with_gradient,
+    common_dimension, examine_nan, jitter, shown_with_gradient,
 };
 use crate::target::GradientDensity;
 
@@ -154,6 +154,10 @@ impl Kernel for HamiltonianKernel {
         chain.position.log_density
     }
 
+    fn coordinates(chain: &HamiltonianState) -> Option<&[f64]> {
+        Some(&chain.position.point)
+    }
+
     fn pool(&self, chains: &mut [&mut HamiltonianState], warmup: Warmup) -> Result<Tuning> {
         if self.step_size.is_some() || chains.is_empty() {
             return Ok(warmup.settled_by_default());
@@ -213,11 +217,24 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
         rng: &mut ChainRng,
         report: &mut Report,
     ) -> Result<()> {
+        let nans = report.tally.nans;
         let trajectory = self.transition(target, chain, self.max_depth(), rng, report)?;
-        let has_diverged = trajectory.halt == Some(Halt::Divergence);
+        if report.tally.nans > nans && trajectory.halt == Some(Halt::Wall) {
+            let HamiltonianState { position, tree, spare, .. } = chain;
+            let (here, end) = ((&position.point[..], position.log_density), tree.spare());
+            examine_nan(here, &end.position.point, report, |point, report| {
+                let gradient = &mut spare.position.gradient;
+                let log_density = report.evaluate_with_gradient(target, point, gradient)?;
+                let is_nan = log_density.is_finite() && gradient.iter().any(|slope| slope.is_nan());
+                report.tally.nans += u64::from(is_nan);
+                Ok(log_density)
+            })?;
+        }
+        let has_diverged = trajectory.has_diverged();
         chain.has_diverged |= has_diverged;
         report.tally.divergences += u64::from(has_diverged);
         report.tally.cut_short += u64::from(trajectory.depth == self.max_depth());
+        // A run notes this too, but cannot see it inside a Gibbs sweep.
         report.note("log_density", chain.position.log_density);
         report.note("energy", trajectory.energy);
         report.note("divergent", f64::from(has_diverged));
@@ -321,10 +338,11 @@ fn quarter_turn(size: f64, normality: f64, rng: &mut ChainRng) -> (f64, usize) {
 }
 
 impl From<Trajectory> for MoveOutcome {
-    fn from(Trajectory { acceptance, halt, steps, halved, .. }: Trajectory) -> Self {
+    fn from(trajectory: Trajectory) -> Self {
+        let Trajectory { acceptance, halt, steps, halved, .. } = trajectory;
         // A step that was halved was too long, however well its parts did.
         let acceptance = acceptance * (1.0 - halved as f64 / steps as f64);
-        let (met_a_wall, diverged) = (halt == Some(Halt::Wall), halt == Some(Halt::Divergence));
+        let (met_a_wall, diverged) = (halt == Some(Halt::Wall), trajectory.has_diverged());
         Self { acceptance, met_a_wall, diverged }
     }
 }

@@ -12,6 +12,10 @@ const LOST: f64 = 1_000.0;
 /// flung back from the edge of the support, where gradients grow without bound.
 const DIVERGED: f64 = 100.0;
 
+/// A path that passes `DIVERGED` in a step which loses this much log density has diverged too, even if
+/// it goes on. One that lands near an edge like that of ln x seldom loses so much. Chosen by hand.
+const PLUNGE: f64 = 15.0;
+
 /// A step that is too long for the curvature gains about as much speed as it loses density, or more.
 /// One whose kinetic energy is under this share of its error fell off a cliff. Chosen by hand.
 const CLIFF: f64 = 0.01;
@@ -119,6 +123,14 @@ pub(super) struct Trajectory {
     /// The chance of acceptance that tunes the step.
     pub acceptance: f64,
     pub halt: Option<Halt>,
+    /// Once the energy has risen far, whether the density plunged in that step.
+    plunged: Option<bool>,
+}
+
+impl Trajectory {
+    pub fn has_diverged(&self) -> bool {
+        self.halt == Some(Halt::Divergence) || self.plunged == Some(true)
+    }
 }
 
 /// All that a step needs besides the phase point.
@@ -166,12 +178,21 @@ impl PhasePoint {
         Integrator { dynamics, spare }: &mut Integrator<'_, T>,
     ) -> Result<f64> {
         trajectory.steps += 1;
+        let before = self.position.log_density;
         let energy = match spare {
             Some(spare) => self.step_by_halving(step, spare, trajectory, dynamics)?,
             None => Ok(self.integrate(step, trajectory, dynamics)?),
         };
         trajectory.halt = Some(match energy.map(|energy| energy - trajectory.energy) {
-            Ok(rise) if rise < LOST => return Ok(-rise),
+            Ok(rise) if rise < LOST => {
+                if rise > DIVERGED && trajectory.plunged.is_none() {
+                    let (fall, force) = (before - self.position.log_density, &self.position.force);
+                    // An unstable step ends in a steep place. One that an edge has flung out does not.
+                    let is_steep = step.kick * step.kick * dot(force, force) > fall;
+                    trajectory.plunged = Some(fall > PLUNGE && is_steep);
+                }
+                return Ok(-rise);
+            }
             Ok(rise) if self.has_met_a_wall(rise, dynamics) => Halt::Wall,
             Ok(_) if trajectory.energy + self.position.log_density < -DIVERGED => Halt::Divergence,
             Ok(_) => Halt::Wall,

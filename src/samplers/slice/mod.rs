@@ -9,7 +9,7 @@ pub(super) use self::line::{along, search};
 pub(super) use self::width::SliceWidth;
 use crate::error::{Error, Result};
 use crate::samplers::core::{
-    ChainRng, Identity, Kernel, KernelOn, Report, Sampler, check_coordinates, jitter,
+    ChainRng, Identity, Kernel, KernelOn, Report, Sampler, check_coordinates, examine_nan, jitter,
 };
 use crate::target::TargetDensity;
 
@@ -83,7 +83,19 @@ impl SliceState {
         report: &mut Report,
     ) -> Result<()> {
         let Self { point, log_density, widths } = self;
-        let at = |x: &[f64]| report.evaluate(target, x);
+        let (origin, height) = (point[index], *log_density);
+        let at = |x: &[f64]| {
+            let nans = report.tally.nans;
+            let there = report.evaluate(target, x)?;
+            if report.tally.nans > nans {
+                let mut line = x.to_vec();
+                examine_nan((&[origin], height), &[x[index]], report, |value, report| {
+                    line[index] = value[0];
+                    report.evaluate(target, line.as_slice())
+                })?;
+            }
+            Ok(there)
+        };
         let moved = along(point, index, log_density, widths[index].get(), rng, at, |own| own)?;
         if tunes { widths[index].observe(moved, report.chain, index) } else { Ok(()) }
     }
@@ -101,6 +113,10 @@ impl Kernel for SliceKernel {
     #[inline]
     fn log_density(slices: &SliceState) -> f64 {
         slices.log_density
+    }
+
+    fn coordinates(slices: &SliceState) -> Option<&[f64]> {
+        Some(&slices.point)
     }
 
     fn describe(&self, slices: &SliceState) -> Option<String> {

@@ -47,6 +47,8 @@ fn figures_match_the_references() {
         for (figure, found) in figures(&summarise(values(name))[0], unit) {
             let expected = match (name, figure) {
                 ("constant" | "short", figure) if !matches!(figure, "mean" | "sd") => None,
+                // Both tools give errors for a mean and an sd that do not exist.
+                ("cauchy", "mcse_mean" | "mcse_sd") => Some(f64::INFINITY),
                 ("each_chain_stuck", "rhat_rank") => Some(f64::INFINITY),
                 ("one_chain", "rhat_rank") => posterior["cases"][name][figure].as_f64(),
                 _ => Some(cases[reference][figure].as_f64().unwrap()),
@@ -79,7 +81,12 @@ fn the_verdict_gives_the_reason() {
     assert!(matches!(flaws("constant")[..], [Flaw::Constant { .. }]));
     assert!(matches!(flaws("short")[..], [Flaw::TooShort { draws: 8, .. }]));
     assert!(matches!(flaws("one_chain")[..], [Flaw::FewEffectiveDraws { .. }]));
-    for name in ["shifted_chain", "scaled_chain", "one_stuck_chain", "each_chain_stuck", "trend"] {
+    assert!(matches!(flaws("each_chain_stuck")[..], [Flaw::ChainsDisagree { .. }]));
+    assert!(matches!(
+        flaws("one_stuck_chain")[..],
+        [Flaw::ChainsDisagree { .. }, Flaw::LongStay { .. }]
+    ));
+    for name in ["shifted_chain", "scaled_chain", "trend"] {
         assert!(matches!(flaws(name)[..], [Flaw::ChainsDisagree { .. }]), "{name}");
     }
 }

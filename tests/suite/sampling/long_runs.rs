@@ -314,7 +314,7 @@ fn independent_draws_that_cannot_pass_are_thinned() {
     });
     let error = Run::new().seed(1).max_steps(64_000).sample(&stuck_first, [true; 3]).unwrap_err();
     let draws = error.into_draws().unwrap();
-    assert_eq!((draws.view().dim().1, draws.thin()), (4_000, 16));
+    assert_eq!((draws.view().dim().1, draws.thin()), (4_000, 4));
 }
 
 #[test]

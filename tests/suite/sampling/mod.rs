@@ -23,4 +23,5 @@ mod posteriors;
 mod runs;
 mod stalls;
 mod tempering;
+mod verdict;
 mod verify;

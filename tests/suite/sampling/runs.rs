@@ -81,7 +81,8 @@ fn modes_far_apart_fail_the_verdict_and_the_error_holds_the_draws() -> Result<()
     for budget in [1, 999, 4_001, 5_000, 20_001] {
         let outcome = Run::new().max_steps(budget).seed(1).sample(&sampler, starts());
         let Err(Error::BudgetSpent { steps, verdict, draws, .. }) = outcome else { panic!() };
-        assert!(steps <= budget && steps + 2 * draws.thin() > budget);
+        // After 16,000 steps it is plain that the budget will not do.
+        assert!(steps <= budget && steps + 2 * draws.thin() > budget.min(16_000));
         assert_eq!(draws.view().dim().1 * draws.thin(), steps);
         assert!(matches!(verdict.flaws(), [Flaw::ChainsDisagree { .. } | Flaw::TooShort { .. }]));
     }

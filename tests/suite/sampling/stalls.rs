@@ -164,7 +164,7 @@ fn a_checkpoint_resumes_through_retunings_and_keeps_draws_that_were_returned() -
             .map(|attempt| saved(&brief(attempt), needed, name))
             .find(|outcome| !matches!(outcome, Err(Error::Interrupted { .. })));
         let [resumed, whole] = [resumed.unwrap(), run.sample(&Learner(needed), 0.0)]
-            .map(|outcome| outcome.map_err(Error::into_draws));
+            .map(|outcome| (outcome.is_ok(), outcome.map_or_else(Error::into_draws, Some)));
         assert_eq!(resumed, whole);
     }
     saved(&run.clone().draws(1_000), 1, "returned")?;

@@ -45,6 +45,10 @@ impl<K: Kernel<Point = Vec<f64>>> Kernel for ModeJumping<K> {
         K::log_density(chain.local())
     }
 
+    fn coordinates(chain: &Self::State) -> Option<&[f64]> {
+        K::coordinates(chain.local())
+    }
+
     fn pool(&self, chains: &mut [&mut Self::State], warmup: Warmup) -> Result<Tuning> {
         let mut locals: Vec<_> = chains.iter_mut().map(|chain| chain.local_mut()).collect();
         self.local.pool(&mut locals, warmup)

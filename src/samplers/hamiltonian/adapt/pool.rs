@@ -183,6 +183,8 @@ struct Refit {
 fn refit(sample: &GradientSample, old: &MetricTuner, has_walls: bool) -> Refit {
     /// A misfit that costs next to nothing.
     const SLIGHT: f64 = 0.02;
+    /// Each rank costs time in every step, so full rank must remove this share of the misfit.
+    const RANK_COST: f64 = 0.3;
 
     let floor = fisher::floor(has_walls);
     let scales = fisher::rescaled(
@@ -192,17 +194,23 @@ fn refit(sample: &GradientSample, old: &MetricTuner, has_walls: bool) -> Refit {
         floor,
     );
     let judged = |metric: Metric| (fisher::misfit(sample, &metric), metric);
+    let price = |misfit: f64, rank: usize| RANK_COST * misfit * rank as f64 / scales.len() as f64;
     let before = fisher::misfit(sample, &old.metric);
     let mut best = judged(Metric::Diagonal(scales.as_slice().into()));
     if before < SLIGHT.min(best.0) && !has_walls {
         best = (before, old.metric.clone());
     }
-    if best.0 > SLIGHT && scales.len() > 1
-        && let Some((misfit, metric)) = fisher::correlated(sample, &scales, &old.metric, floor).map(judged)
-        // Each rank costs time in every step, so it must earn its place.
-        && best.0 - misfit > SLIGHT + 0.3 * misfit * metric.rank() as f64 / scales.len() as f64
+    if best.0 > SLIGHT
+        && scales.len() > 1
+        && let Some((misfit, metric)) =
+            fisher::correlated(sample, &scales, &old.metric, floor).map(judged)
+        && best.0 - misfit > SLIGHT + price(misfit, metric.rank())
     {
-        best = (misfit, metric);
+        // A dense fit to few points can beat the scales and still not the few directions before it.
+        let keeps_old = matches!((&old.metric, &metric), (Metric::LowRank(_), Metric::Dense(_)))
+            && !has_walls
+            && before - misfit < price(misfit, metric.rank() - old.metric.rank());
+        best = if keeps_old { (before, old.metric.clone()) } else { (misfit, metric) };
     }
     // A failed fit must not throw away correlations that still hold.
     if 2.0 * before < best.0 && !has_walls {
