@@ -30,7 +30,7 @@ mod support;
 pub mod target;
 pub mod verify;
 
-pub use error::{Error, Place, Result};
+pub use error::{Error, ModeFlaw, Place, Result};
 pub use {ndarray, rand};
 
 #[doc = include_str!("../docs/coming_from.md")]
@@ -54,6 +54,7 @@ pub mod prelude {
     pub use crate::draws::{Draws, Histogram, Record, Row, Summary};
     pub use crate::finite::common::*;
     pub use crate::run::{Run, Starts};
+    pub use crate::samplers::modes::ModeSearch;
     pub use crate::samplers::tempering::{ParallelTempering, Prior, Smc};
     pub use crate::samplers::{
         Auto, ChainRng, Constrained, Gibbs, Hmc, Importance, MetropolisHastings, Nuts,

@@ -2,12 +2,14 @@
 
 mod check;
 mod labels;
+mod modes;
 mod place;
 mod words;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub use self::modes::ModeFlaw;
 pub use self::place::Place;
 pub(crate) use self::words::{ABRIDGED_LENGTH, Abridged, describe};
 use self::words::{Braced, amount, in_file, nor_others, others_too};
@@ -423,6 +425,33 @@ pub enum Error {
         chain: usize,
         /// The coordinate, from 0.
         coordinate: usize,
+    },
+
+    /// A climb ended where there is no smooth local maximum.
+    #[error("found no mode: the climb ended at {}, where {flaw}", describe(point))]
+    #[non_exhaustive]
+    NoMode {
+        /// What it met there.
+        flaw: ModeFlaw,
+        /// Where it ended, in natural units.
+        point: Vec<f64>,
+    },
+
+    /// The target has modes that the chains cannot move between, so draws would weigh them wrongly.
+    #[error(
+        "the target has {} or more modes, {reason}: {}. If they are copies of one another, keep one \
+         with a constraint such as `ordered`. Otherwise use tempering, or sample each from a start \
+         in it with `Auto::search_for_modes(false)`",
+        points.len(), modes::listed(points, weights)
+    )]
+    #[non_exhaustive]
+    SeparateModes {
+        /// The top of each mode that was found, in natural units, the heaviest first.
+        points: Vec<Vec<f64>>,
+        /// Rough estimates of their shares of the mass.
+        weights: Vec<f64>,
+        /// Why the chains cannot jump between them.
+        reason: &'static str,
     },
 
     /// Every one of many proposals was rejected.

@@ -16,6 +16,7 @@ mod gibbs;
 mod hamiltonian;
 mod independent;
 mod metropolis;
+pub mod modes;
 mod slice;
 pub mod tempering;
 #[cfg(test)]

@@ -107,14 +107,15 @@ fn a_funnel_is_not_climbed_to_its_neck() {
 }
 
 #[test]
-fn chains_in_far_modes_stay_there_and_each_mixes_well() {
+fn without_a_search_chains_in_far_modes_stay_there_and_each_mixes_well() {
     for (dimension, seed) in [1, 5].into_iter().flat_map(|d| (0..5).map(move |seed| (d, seed))) {
         let modes = |x: &[f64]| {
             let narrow = standard_normal(&[(x[0] - 40.0) / 0.1]);
             narrow.max(standard_normal(&x[..1]) - 9.0) + standard_normal(&x[1..])
         };
         let starts = Starts::each([0.5, 40.1, 39.9, -1.0].map(|x| vec![x; dimension]));
-        let draws = Run::new().draws(1_000).seed(seed).sample(&Auto::new(modes), starts).unwrap();
+        let sampler = Auto::new(modes).search_for_modes(false);
+        let draws = Run::new().draws(1_000).seed(seed).sample(&sampler, starts).unwrap();
         assert!(draws.summary()[0].r_hat.unwrap() > 1.5);
         assert!(draws.summary().to_string().starts_with("NOT converged"));
         assert!(draws.tallies().iter().all(|tally| tally.acceptance().unwrap() > 0.5));

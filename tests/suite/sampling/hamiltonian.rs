@@ -243,7 +243,8 @@ fn divergences_fail_the_verdict_and_end_an_open_run() {
 fn pooling_hides_no_mode() {
     let modes: Gradient = |x, gradient| standard(&[x[0] - 20.0_f64.copysign(x[0])], gradient);
     let starts = Starts::each([-20.0, 20.0, 20.0, 20.0].map(|x| vec![x]));
-    let summary = run(500).sample(&Auto::with_gradient(modes), starts).unwrap().summary();
+    let sampler = Auto::with_gradient(modes).search_for_modes(false);
+    let summary = run(500).sample(&sampler, starts).unwrap().summary();
     assert!(summary[0].r_hat.unwrap() > 1.3);
     assert!(summary.to_string().starts_with("NOT converged: the chains disagree"));
 }

@@ -18,6 +18,8 @@ mod hard;
 mod harness;
 mod independent;
 mod long_runs;
+mod mode_jumping;
+mod mode_search;
 mod own_code;
 mod posteriors;
 mod runs;

@@ -79,7 +79,9 @@ fn halved_steps_and_radial_moves_leave_the_target_invariant() {
 
 #[test]
 fn halved_steps_reach_the_neck_of_a_funnel_that_lies_askew() -> Result<()> {
-    let draws = Run::new().seed(1).sample(&Auto::with_gradient(funnel), vec![0.1; 3])?;
+    // The axis mixes more slowly than the coordinates, by which the run ends.
+    let run = Run::new().until_ess(2_000.0).seed(1);
+    let draws = run.sample(&Auto::with_gradient(funnel), vec![0.1; 3])?;
     assert!(draws.description().unwrap().contains("halved"));
     let axis = draws.derive(|x| x[0] - 2.0 * x.iter().sum::<f64>() / 3.0)?;
     assert_moments(&axis.summary()[0], 0.0, 3.0);

@@ -1,0 +1,398 @@
+//! The course of the search: what has been found, what the chains do next, and when it is enough.
+//!
+//! In a round of warm-up each chain works on its own copy of the atlas, and the copies are then merged
+//! in chain order. So nothing depends on the threads.
+
+use rand::RngExt;
+
+use super::basin::{Basin, Frame, Visit, median, shares};
+use super::scouts::{Landing, Scouts, Shells, survey};
+use super::settle::Settlement;
+use super::terrain::{Terrain, TerrainKernel};
+use crate::error::{Error, Result};
+use crate::linalg::vector::dot;
+use crate::samplers::core::{ChainRng, Report};
+
+/// The share of the budget that the first mode's shape may take.
+const FOR_THE_SURVEY: f64 = 0.5;
+
+/// Once any second mode has been seen, however light, the budget is this many times larger.
+const RUGGED: f64 = 4.0;
+
+/// With several heavy modes, the search goes on until each has drawn this many scouts.
+const HITS: f64 = 40.0;
+
+/// If one has drawn r times fewer than another, there may be a next that is r times harder to find
+/// again. The search goes on until that would have drawn this many.
+const HITS_OF_THE_NEXT: f64 = 10.0;
+
+/// The budget grows at most this many times in a round, and in all.
+const GROWTH: f64 = 4.0;
+const MOST_GROWTH: f64 = 200.0;
+
+/// A mode is heavy if its Laplace estimate is within this many nats of the largest.
+const HEAVY: f64 = 5.0;
+
+/// A mode with less of the mass is left out. A run of any usual length would never be in it.
+const NEGLIGIBLE: f64 = 1e-6;
+
+/// A mode with this much of the mass must be reached, or the run is refused.
+pub(super) const NOTABLE: f64 = 1e-3;
+
+/// Jumps work if this share of them passes. With fewer, the estimate of it is mostly noise.
+const LEAST_OVERLAP: f64 = 0.005;
+
+/// The most modes that are kept, and of those the most whose tops are not peaks. Every step asks each
+/// for its claim, and a ridge has no end of tops.
+const MOST_MODES: usize = 64;
+const MOST_DOUBTFUL: usize = 8;
+
+/// The most chains from other places than the first mode that climb.
+const MOST_STRAYS: usize = 64;
+
+/// The first mode's shape is fitted to about this many draws at most.
+const ENOUGH_DRAWS: usize = 1_000;
+
+/// What the chains do in the next round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+enum Task {
+    /// Describe the mode where they are.
+    Survey,
+    Scout,
+    /// Tune the kernel in each mode.
+    Settle,
+    /// Try the jumps.
+    Weigh,
+    /// Say where the modes are, since there are too many.
+    Refuse,
+    Done,
+}
+
+/// Chain `number`'s part of the work, among `of` chains.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Share {
+    pub number: usize,
+    pub of: usize,
+}
+
+/// All that the search has found.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Atlas<State> {
+    task: Task,
+    /// The chains' recent draws in the first mode, and the places of the other chains.
+    draws: Vec<Visit>,
+    strays: Vec<Visit>,
+    /// Whether some chain is surely not in the first mode.
+    is_scattered: bool,
+    basins: Vec<Basin>,
+    settlements: Vec<Settlement<State>>,
+    shells: Shells,
+    /// The number of the next shell.
+    sent: usize,
+    /// In evaluations: the budget if there is one mode, the scouts' cost so far, and their next round.
+    budget: f64,
+    spent: f64,
+    allowance: f64,
+}
+
+impl Share {
+    pub const WHOLE: Self = Self { number: 0, of: 1 };
+
+    fn items(self, from: usize, to: usize) -> impl Iterator<Item = usize> {
+        (from + self.number..to).step_by(self.of)
+    }
+}
+
+impl<State: Clone> Atlas<State> {
+    /// Begins with each chain's `recent` draws, of which there must be some. The first mode is that of
+    /// the highest chain.
+    pub fn new(recent: Vec<Vec<Visit>>, start: Vec<f64>, budget: f64) -> Self {
+        let mut chains: Vec<_> = (recent.into_iter())
+            .map(|draws| (median(draws.iter().map(|at| at.level)), draws))
+            .collect();
+        chains.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let (mut draws, mut strays) = (Vec::new(), Vec::new());
+        let (top_level, highest) = &chains[0];
+        for (level, own) in &chains {
+            if top_level - level > depth(start.len()) || are_apart(highest, own) {
+                strays.push(Visit { point: own[own.len() - 1].point.clone(), level: *level });
+            } else if draws.len() < ENOUGH_DRAWS {
+                draws.extend_from_slice(own);
+            }
+        }
+        strays.drain(..strays.len().saturating_sub(MOST_STRAYS));
+        Self {
+            task: Task::Survey,
+            draws,
+            strays,
+            is_scattered: false,
+            basins: Vec::new(),
+            settlements: Vec::new(),
+            shells: Shells { start, offset: 0.0, reach: None },
+            sent: 0,
+            budget,
+            spent: 0.0,
+            allowance: 0.0,
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.task == Task::Done
+    }
+
+    pub fn has_panicked(&self) -> bool {
+        self.shells.reach.is_some()
+    }
+
+    /// The copy for a chain but the first, whose counts start from zero so that they can be added.
+    pub fn blank_copy(&self) -> Self {
+        let mut copy = Self { spent: 0.0, ..self.clone() };
+        copy.basins.iter_mut().for_each(|basin| basin.hits = 0);
+        copy
+    }
+
+    /// Does one chain's `share` of this round.
+    pub fn work<K: TerrainKernel<State = State>>(
+        &mut self,
+        share: Share,
+        kernel: &K,
+        terrain: &Terrain<'_>,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<()> {
+        match self.task {
+            Task::Survey if share.number == 0 => self.survey(terrain, rng, report)?,
+            Task::Scout => self.scout(share, terrain, rng, report)?,
+            Task::Settle => {
+                for number in share.items(0, self.basins.len()) {
+                    let mode = (self.basins.as_slice(), number);
+                    self.settlements.extend(Settlement::found(kernel, mode, terrain, rng, report)?);
+                }
+            }
+            Task::Weigh => {
+                let (all, objective) = (self.settlements.len(), &mut terrain.objective(report));
+                let (hub, others) = self.settlements.split_at_mut(1);
+                for number in share.items(0, all - 1) {
+                    others[number].weigh(&hub[0], LEAST_OVERLAP, objective)?;
+                }
+            }
+            Task::Refuse => return Err(self.too_many(terrain)),
+            Task::Survey | Task::Done => {}
+        }
+        Ok(())
+    }
+
+    fn survey(
+        &mut self,
+        terrain: &Terrain<'_>,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<()> {
+        let (mut objective, draws) = (terrain.objective(report), std::mem::take(&mut self.draws));
+        let before = objective.evaluations();
+        self.basins.extend(survey(&draws, &mut objective, FOR_THE_SURVEY * self.budget)?);
+        self.spent = (objective.evaluations() - before) as f64;
+        self.shells.offset = rng.random();
+        let Some(home) = self.basins.first() else { return Ok(()) };
+        // In a funnel, chains of one mode can be at very different levels.
+        let level = median(draws.iter().map(|at| at.level));
+        let lowest = (!home.is_wide).then(|| level - depth(home.top.point.len()));
+        let scouts = &mut Scouts { basins: &mut self.basins, terrain, objective, limit: u64::MAX };
+        for Visit { point, level } in std::mem::take(&mut self.strays) {
+            terrain.has_panicked.set(false);
+            let is_elsewhere = matches!(scouts.climb(point, 0)?, Landing::In(1..));
+            self.is_scattered |= is_elsewhere || lowest.is_some_and(|lowest| level < lowest);
+        }
+        Ok(())
+    }
+
+    fn scout(
+        &mut self,
+        share: Share,
+        terrain: &Terrain<'_>,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<()> {
+        terrain.has_panicked.set(false);
+        let (objective, allowance) = (terrain.objective(report), self.allowance / share.of as f64);
+        let before = objective.evaluations();
+        let limit = before + allowance.ceil() as u64;
+        let scouts = &mut Scouts { basins: &mut self.basins, terrain, objective, limit };
+        // A shell of points that overflow costs no evaluation, so the count of shells is bounded too.
+        for number in share.items(self.sent, self.sent + self.allowance as usize) {
+            if scouts.is_spent()
+                || self.shells.is_exhausted()
+                || scouts.basins.len() > 2 * MOST_MODES
+            {
+                break;
+            }
+            scouts.send(&mut self.shells, number, &heavy(scouts.basins), rng)?;
+            self.sent = number + 1;
+        }
+        self.spent += (scouts.objective.evaluations() - before) as f64;
+        Ok(())
+    }
+
+    /// Adds the work of the `others`, which are the copies of the chains that follow the first, and
+    /// decides on the next round.
+    pub fn merge(&mut self, others: Vec<Self>) {
+        let chains = others.len() + 1;
+        for (number, other) in (1..).zip(others) {
+            match self.task {
+                Task::Scout => self.add_scouting(other),
+                Task::Settle => self.settlements.extend(other.settlements),
+                Task::Weigh => {
+                    for k in (Share { number, of: chains }).items(1, self.settlements.len()) {
+                        self.settlements[k] = other.settlements[k].clone();
+                    }
+                }
+                Task::Survey | Task::Refuse | Task::Done => {}
+            }
+        }
+        self.task = match self.task {
+            Task::Survey | Task::Scout if self.basins.is_empty() => Task::Done,
+            Task::Survey | Task::Scout => self.after_scouting(),
+            Task::Settle => self.after_settling(),
+            Task::Weigh | Task::Refuse | Task::Done => Task::Done,
+        };
+    }
+
+    fn add_scouting(&mut self, other: Self) {
+        self.spent += other.spent;
+        self.sent = self.sent.max(other.sent);
+        self.shells.reach =
+            self.shells.reach.into_iter().chain(other.shells.reach).reduce(f64::min);
+        for basin in other.basins {
+            let known = self.basins.iter().position(|known| known.top.point == basin.top.point);
+            match known.or_else(|| self.basins.iter().position(|k| k.covers(&basin.top.point))) {
+                Some(known) => self.basins[known].hits += basin.hits,
+                None => self.basins.push(basin),
+            }
+        }
+    }
+
+    fn after_scouting(&mut self) -> Task {
+        let heavy = heavy(&self.basins);
+        let mut wanted = self.budget * if self.basins.len() > 1 { RUGGED } else { 1.0 };
+        let hits = || heavy.iter().map(|&k| self.basins[k].hits as f64);
+        let (fewest, most) = (hits().fold(f64::MAX, f64::min), hits().fold(0.0, f64::max));
+        let shortfall = HITS.max(HITS_OF_THE_NEXT * most / fewest) / fewest;
+        if heavy.len() > 1 && shortfall > 1.0 {
+            // At least half as much again, so that the rounds are few.
+            let growth = shortfall.clamp(1.5, GROWTH);
+            wanted = wanted.max(growth * self.spent).min(MOST_GROWTH * self.budget);
+        }
+        let is_over = self.shells.is_exhausted() || self.basins.len() > 2 * MOST_MODES;
+        let has_stalled = self.task == Task::Scout && self.spent < 0.5 * self.allowance;
+        self.allowance = wanted - self.spent;
+        if self.allowance > 0.1 * self.budget && !is_over && !has_stalled {
+            return Task::Scout;
+        }
+        if heavy.len() > MOST_MODES {
+            return Task::Refuse;
+        }
+        self.keep_contenders();
+        if self.basins.len() > 1 || self.is_scattered { Task::Settle } else { Task::Done }
+    }
+
+    fn too_many(&self, terrain: &Terrain<'_>) -> Error {
+        let mut peaks: Vec<&Basin> = heavy(&self.basins).iter().map(|&k| &self.basins[k]).collect();
+        peaks.sort_by(|a, b| b.log_evidence.total_cmp(&a.log_evidence));
+        Error::SeparateModes {
+            points: peaks.iter().map(|peak| (terrain.natural_point)(&peak.top.point)).collect(),
+            weights: shares(peaks.iter().map(|peak| peak.log_evidence)),
+            reason: "which are too many for the chains to jump between",
+        }
+    }
+
+    /// Keeps the first mode, and the heaviest of those that may hold mass.
+    fn keep_contenders(&mut self) {
+        // A Laplace estimate can be off by about a nat in each coordinate.
+        let best = self.basins.iter().map(|basin| basin.log_mass).fold(f64::MIN, f64::max);
+        let least = best + NEGLIGIBLE.ln() - self.shells.start.len() as f64;
+        let (mut others, mut doubtful) = (self.basins.split_off(1), 0);
+        others.sort_by(|a, b| b.log_mass.total_cmp(&a.log_mass));
+        others.retain(|basin| {
+            doubtful += usize::from(!basin.is_peak);
+            basin.log_mass > least && (basin.is_peak || doubtful <= MOST_DOUBTFUL)
+        });
+        self.basins.extend(others.into_iter().take(MOST_MODES));
+    }
+
+    fn after_settling(&mut self) -> Task {
+        let mut all = std::mem::take(&mut self.settlements);
+        all.sort_by_key(|mode| (!mode.basin.is_peak, !mode.is_home));
+        for mode in all {
+            let Basin { top, frame, .. } = &mode.basin;
+            let is_same = |known: &&mut Settlement<State>| {
+                known.basin.covers(&frame.centre) || known.basin.covers(&top.point)
+            };
+            match self.settlements.iter_mut().find(is_same) {
+                Some(known) => known.is_home |= mode.is_home,
+                None => self.settlements.push(mode),
+            }
+        }
+        self.settlements.sort_by(|a, b| b.basin.log_mass.total_cmp(&a.basin.log_mass));
+        if self.settlements.len() > 1 { Task::Weigh } else { Task::Done }
+    }
+
+    /// The modes that the chains are to be put in, the heaviest first, and their weights. There are
+    /// none if they are right where they are.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::SeparateModes`] if jumps to one would not pass.
+    pub fn conclude(self) -> Result<Vec<(Settlement<State>, f64)>> {
+        let weights = shares(self.settlements.iter().map(|mode| mode.basin.log_mass));
+        let mut modes: Vec<_> = self.settlements.into_iter().zip(weights).collect();
+        let is_cut_off = |(mode, weight): &(Settlement<State>, f64)| {
+            mode.overlap < LEAST_OVERLAP && mode.basin.is_peak && *weight > NOTABLE
+        };
+        let is_refused = modes.iter().any(is_cut_off) && modes[0].0.basin.is_peak;
+        modes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        modes.retain(|(_, weight)| *weight > NEGLIGIBLE);
+        if is_refused {
+            let (points, weights) = modes.into_iter().map(|(mode, w)| (mode.natural, w)).unzip();
+            let reason = "whose shapes differ too much for the chains to jump between them";
+            return Err(Error::SeparateModes { points, weights, reason });
+        }
+        if matches!(&modes[..], [(only, _)] if only.is_home) && !self.is_scattered {
+            modes.clear();
+        }
+        Ok(modes)
+    }
+}
+
+/// The numbers of the peaks that hold a fair share of the mass, or else of the first mode.
+fn heavy(basins: &[Basin]) -> Vec<usize> {
+    let peaks =
+        || basins.iter().enumerate().filter(|(number, basin)| basin.is_peak || *number == 0);
+    let best = peaks().map(|(_, basin)| basin.log_evidence).fold(f64::NEG_INFINITY, f64::max);
+    peaks().filter(|(_, basin)| basin.log_evidence >= best - HEAVY).map(|(k, _)| k).collect()
+}
+
+/// How far one chain's log density can be below another's in a normal mode: 10 nats and nearly six of
+/// its standard deviations.
+fn depth(dimension: usize) -> f64 {
+    10.0 + 4.0 * (dimension as f64).sqrt()
+}
+
+/// Whether two chains are in different places. The first halves of their draws give the direction from
+/// one to the other, and the second halves must leave a gap along it. Without that split, any two
+/// chains would have a gap in many dimensions.
+fn are_apart(one: &[Visit], other: &[Visit]) -> bool {
+    let ((early, late), (other_early, other_late)) =
+        (one.split_at(one.len() / 2), other.split_at(other.len() / 2));
+    let [Some(from), Some(to)] = [early, other_early].map(Frame::of_scales) else {
+        return !std::ptr::eq(one, other);
+    };
+    let direction = from.between(&from.centre, &to.centre);
+    let [near, far] = [late, other_late].map(|draws| {
+        let along = draws.iter().map(|at| dot(&direction, &from.between(&from.centre, &at.point)));
+        along.fold([f64::MAX, f64::MIN], |[least, most], x| [least.min(x), most.max(x)])
+    });
+    far[0] - near[1] > 0.5 * (near[1] - near[0]).min(far[1] - far[0])
+}

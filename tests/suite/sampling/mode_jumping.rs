@@ -1,0 +1,329 @@
+//! `Auto` finds other modes and jumps between them, or says where they are.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use ergodic::prelude::*;
+use ergodic::verify::Invariance;
+use ergodic::{Error, Result};
+use rand::RngExt;
+
+use super::hard::{Score, Target};
+use super::harness::*;
+
+type Density<'a> = &'a (dyn Fn(&[f64], &mut [f64]) -> f64 + Sync);
+type Value<'a> = &'a (dyn Fn(&[f64]) -> f64 + Sync);
+
+fn with_gradient(
+    run: &Run,
+    density: Density<'_>,
+    starts: impl Into<Starts<Vec<f64>>>,
+) -> Result<Draws> {
+    run.sample(&Auto::with_gradient(density), starts.into())
+}
+
+fn without(run: &Run, density: Density<'_>, starts: impl Into<Starts<Vec<f64>>>) -> Result<Draws> {
+    let value: Value<'_> = &|x| density(x, &mut vec![0.0; x.len()]);
+    run.sample(&Auto::new(value), starts.into())
+}
+
+/// The outcomes of both kinds of `Auto`.
+fn both(
+    run: &Run,
+    density: Density<'_>,
+    starts: impl Into<Starts<Vec<f64>>>,
+) -> [Result<Draws>; 2] {
+    let starts = starts.into();
+    [with_gradient(run, density, starts.clone()), without(run, density, starts)]
+}
+
+fn run() -> Run {
+    Run::new().seed(1)
+}
+
+/// A mode whose coordinates are independent.
+#[derive(Clone, Copy)]
+struct Lump {
+    weight: f64,
+    centre: f64,
+    width: f64,
+    /// The normalised log density of a standardised coordinate, and its slope.
+    shape: fn(f64) -> (f64, f64),
+}
+
+fn lump(weight: f64, centre: f64, width: f64) -> Lump {
+    Lump { weight, centre, width, shape: |z| (-0.5 * z * z - 0.918_938_533_204_672_7, -z) }
+}
+
+/// The logarithm of a Gamma(4, 4) variable.
+fn skewed(weight: f64, centre: f64, width: f64) -> Lump {
+    let shape = |z: f64| (4.0 * (z - z.exp()) + (256.0_f64 / 6.0).ln(), 4.0 - 4.0 * z.exp());
+    Lump { weight, centre, width, shape }
+}
+
+fn mixture<const N: usize>(lumps: [Lump; N]) -> impl Fn(&[f64], &mut [f64]) -> f64 + Sync + Copy {
+    move |x, gradient| {
+        let at = |of: &Lump, x: f64| (of.shape)((x - of.centre) / of.width);
+        let logs = lumps.map(|of| {
+            of.weight.ln() + x.iter().map(|&x| at(&of, x).0 - of.width.ln()).sum::<f64>()
+        });
+        let top = logs.into_iter().fold(f64::MIN, f64::max);
+        let total: f64 = logs.iter().map(|log| (log - top).exp()).sum();
+        for (of, log) in lumps.iter().zip(logs).filter(|(_, log)| *log > top - 50.0) {
+            let share = (log - top).exp() / total;
+            gradient
+                .iter_mut()
+                .zip(x)
+                .for_each(|(slope, &x)| *slope += share * at(of, x).1 / of.width);
+        }
+        top + total.ln()
+    }
+}
+
+/// Asserts the chance of an event within five Monte Carlo errors, as `assert_moments` does.
+#[track_caller]
+fn assert_chance(draws: Result<Draws>, chance: f64, event: impl Fn(&[f64]) -> bool) {
+    let summary = draws.unwrap().derive(|x| f64::from(event(x))).unwrap().summary();
+    let error = summary[0].mcse_mean.unwrap();
+    assert!((summary[0].mean - chance).abs() < 5.0 * error && error < 0.03, "{summary}");
+}
+
+/// Each of about 200 comparisons fails less than once in a million. The search misses a mode of one of
+/// these targets in about one run in 30.
+#[test]
+fn the_hard_mixtures_are_right() {
+    let names = ["mix_d2_k2_5x_near", "mix_d2_k8_20x_far", "mix_d5_k4_1x_far", "mix_d5_k4_5x_far"];
+    for name in names.into_iter().chain(["mix_d20_k3_1x_near", "signs_6"]) {
+        let target = Target::named(name);
+        for draws in both(&run(), &target.density, target.start()) {
+            let score = Score::of(&draws.unwrap(), &target);
+            assert!(score.is_right(), "{name}: {}", score.worst);
+        }
+    }
+}
+
+/// A narrow mode on the flank of a wide one, so that labels change by all three moves.
+struct Flank;
+
+impl Flank {
+    const LUMPS: [(f64, f64, f64); 2] = [(0.7, 0.0, 1.0), (0.3, 4.5, 0.3)];
+}
+
+impl Known for Flank {
+    type Point = Vec<f64>;
+
+    fn draw(&self, rng: &mut ChainRng) -> Vec<f64> {
+        let (_, centre, width) = Self::LUMPS[usize::from(rng.random_bool(0.3))];
+        vec![centre + width * normal(rng)]
+    }
+
+    fn uniforms(&self, x: &Vec<f64>, _: &mut ChainRng) -> Vec<f64> {
+        vec![
+            Self::LUMPS
+                .iter()
+                .map(|(weight, at, width)| weight * normal_cdf((x[0] - at) / width))
+                .sum(),
+        ]
+    }
+}
+
+#[test]
+fn jumps_keep_the_target() {
+    let density: Density<'_> =
+        &mixture(Flank::LUMPS.map(|(weight, at, width)| lump(weight, at, width)));
+    let value: Value<'_> = &|x| density(x, &mut [0.0]);
+    let tuned = Invariance::new().warmup(2_000).steps(10);
+    assert!(drift_in(&tuned, &Flank, &Auto::with_gradient(density)) <= 1.0);
+    assert!(drift_in(&tuned, &Flank, &Auto::new(value)) <= 1.0);
+    let draws = with_gradient(&run(), density, vec![0.0]).unwrap();
+    assert!(draws.description().unwrap().contains("Jumps between 2 modes"));
+}
+
+#[test]
+fn skewed_modes_in_fifty_dimensions_get_their_weights() {
+    let density = mixture([skewed(0.2, 0.0, 1.0), skewed(0.8, 4.0, 1.3)]);
+    assert_chance(with_gradient(&run(), &density, vec![0.0; 50]), 0.8, |x| {
+        x.iter().sum::<f64>() > 100.0
+    });
+}
+
+#[test]
+fn units_and_offsets_do_not_matter() {
+    for (unit, offset) in [(1e-6, 1.0), (1e8, -1e12)] {
+        let density =
+            mixture([lump(0.9, offset, unit), lump(0.1, offset + 15.0 * unit, 2.0 * unit)]);
+        for draws in both(&run(), &density, vec![offset; 3]) {
+            assert_chance(draws, 0.1, |x| x[0] > offset + 6.0 * unit);
+        }
+    }
+}
+
+#[test]
+fn chains_that_start_in_different_modes_count_as_finds() {
+    // No scout would go so far, or find so narrow a mode.
+    let density = mixture([lump(0.25, 0.0, 1.0), lump(0.75, 1e4, 0.05)]);
+    for draws in both(&run(), &density, Starts::each([0.0, 0.1, 1e4, -0.1].map(|x| vec![x; 4]))) {
+        assert_chance(draws, 0.75, |x| x[0] > 100.0);
+    }
+}
+
+#[test]
+fn chains_are_moved_out_of_a_negligible_mode() {
+    let density = mixture([lump(1.0, 0.0, 1.0), lump((-85.0_f64).exp(), 30.0, 1.0)]);
+    for starts in [[0.0, 0.1, 30.0, -0.1], [30.0; 4]] {
+        for draws in both(&run(), &density, Starts::each(starts.map(|x| vec![x; 15]))) {
+            let draws = draws.unwrap();
+            assert_moments(&draws.summary()[0], 0.0, 1.0);
+            assert!(draws.description().unwrap().contains("negligible mass"));
+        }
+    }
+}
+
+#[test]
+fn any_warm_up_number_of_chains_and_threads_will_do() {
+    let density = mixture([lump(0.4, -6.0, 1.0), lump(0.6, 6.0, 1.0)]);
+    let (start, set) = (vec![-6.0; 3], run().draws(2_000));
+    for run in
+        [set.clone().warmup(100), set.clone().warmup(3_000), set.clone().chains(1), set.chains(9)]
+    {
+        let [one, many] =
+            [1, 3].map(|threads| both(&run.clone().threads(threads), &density, start.clone()));
+        for (one, many) in one.into_iter().zip(many) {
+            assert_eq!(one.as_ref().unwrap().view(), many.unwrap().view());
+            assert_chance(one, 0.6, |x| x[0] > 0.0);
+        }
+    }
+    for draws in both(&run().warmup(19).draws(10), &density, start) {
+        assert!(draws.unwrap().description().unwrap().contains("too short for a search"));
+    }
+}
+
+#[test]
+fn nothing_goes_far_when_the_search_is_off_or_in_a_gibbs_block() {
+    let near = |x: &[f64]| {
+        assert!(x[0].abs() < 1e3);
+        standard_normal(x)
+    };
+    let far = AtomicU64::new(0);
+    let counted = |x: &[f64]| {
+        far.fetch_add(u64::from(x[0].abs() > 30.0), Relaxed);
+        near(x)
+    };
+    let run = run().draws(10);
+    run.sample(&Auto::new(counted), vec![0.0; 2]).unwrap();
+    let scouts = far.swap(0, Relaxed);
+    run.sample(&Auto::new(counted).search_for_modes(false), vec![0.0; 2]).unwrap();
+    let joint = |x: &Vec<f64>| counted(x);
+    let sweep = Gibbs::from_conditionals().block(|x: &mut Vec<f64>| &mut x[..], joint, Auto::new);
+    run.sample(&sweep, vec![0.0; 2]).unwrap();
+    // The proposals' heavy tails go so far less than once in 100,000 steps.
+    assert!(scouts > 20 && far.into_inner() <= 1);
+}
+
+#[test]
+fn an_easy_run_grows_by_about_a_tenth_and_every_evaluation_is_counted() {
+    for dimension in [1, 10, 300] {
+        let calls = AtomicU64::new(0);
+        let density: Density<'_> = &|x, gradient| {
+            calls.fetch_add(1, Relaxed);
+            gradient.iter_mut().zip(x).for_each(|(slope, x)| *slope = -x);
+            standard_normal(x)
+        };
+        let [on, off] = [true, false].map(|searches| {
+            let sampler = Auto::with_gradient(density).search_for_modes(searches);
+            run().draws(1_000).sample(&sampler, vec![1.0; dimension]).unwrap().tally().evaluations
+        });
+        assert_eq!(on + off, calls.into_inner());
+        assert!(off < on && on < off + off / 8, "{on} against {off}");
+    }
+}
+
+#[test]
+fn a_density_that_breaks_far_away_does_no_harm() {
+    let modes = mixture([lump(0.5, -5.0, 1.0), lump(0.5, 5.0, 1.0)]);
+    let breaks: [fn() -> Result<f64, &'static str>; 4] =
+        [|| Err("too stiff"), || Ok(f64::NAN), || Ok(f64::INFINITY), || panic!("out of range")];
+    for (kind, far_away) in breaks.into_iter().enumerate() {
+        let met = AtomicU64::new(0);
+        let fragile = Fallible(|x: &[f64], gradient: &mut [f64]| {
+            if x.iter().all(|x| x.abs() < 40.0) {
+                return Ok(modes(x, gradient));
+            }
+            met.fetch_add(1, Relaxed);
+            far_away()
+        });
+        let draws = run().sample(&Auto::with_gradient(fragile), vec![-5.0; 2]).unwrap();
+        assert_eq!(draws.tally().nans, 0);
+        assert_eq!(draws.description().unwrap().contains("panicked"), kind == 3);
+        assert!((1..if kind == 3 { 20 } else { u64::MAX }).contains(&met.into_inner()));
+        assert_chance(Ok(draws), 0.5, |x| x[0] > 0.0);
+    }
+}
+
+#[test]
+fn modes_that_jumps_cannot_join_are_named() {
+    // In one mode each pair of coordinates lies along a parabola, and the other is round.
+    let density: Density<'_> = &|x, gradient| {
+        let (centre, bend) = if x[0] > 0.0 { (40.0, 0.35) } else { (-40.0, 0.0) };
+        let pairs = x.chunks(2).zip(gradient.chunks_mut(2)).map(|(x, slopes)| {
+            let (along, across) = (x[0] - centre, x[1] - bend * (x[0] - centre).powi(2));
+            slopes.copy_from_slice(&[2.0 * bend * along * across - along, -across]);
+            standard_normal(&[along, across])
+        });
+        pairs.sum()
+    };
+    let starts = Starts::each([40.0, -40.0].map(|x| [x, 0.0].repeat(200)));
+    let outcome = with_gradient(&run().draws(10), density, starts);
+    let Err(Error::SeparateModes { points, weights, .. }) = &outcome else { panic!("{outcome:?}") };
+    assert!((points[0][0] + points[1][0]).abs() < 0.1 && (points[0][0].abs() - 40.0).abs() < 0.1);
+    assert!((weights.iter().sum::<f64>() - 1.0).abs() < 1e-9);
+}
+
+#[test]
+fn too_many_modes_are_named_in_natural_units() {
+    let wells =
+        |x: &[f64]| -x.iter().map(|x| 20.0 * (x.ln().powi(2) - 1.0).powi(2) + x.ln()).sum::<f64>();
+    let sampler = Constrained::new(Constraints::new().positive(10), wells, Auto::new);
+    let error = run().sample(&sampler, vec![1.0; 10]).unwrap_err();
+    let Error::SeparateModes { points, .. } = &error else { panic!("{error}") };
+    assert!(points.len() > 64 && error.to_string().contains("too many"));
+    assert!(points.concat().iter().all(|x| (x.ln().abs() - 1.0).abs() < 0.05));
+}
+
+#[test]
+fn ridges_walls_plateaus_and_necks_are_not_refused() {
+    let names = ["ring_2", "banana_2", "rosenbrock_10", "groups_8_weak", "funnel_10", "cauchy_10"];
+    let mut densities: Vec<_> = (names.into_iter().chain(["walls_10"]).map(Target::named))
+        .map(|target| (target.start(), target.density))
+        .collect();
+    let plateau = |x: &[f64], _: &mut [f64]| f64::from(x.iter().all(|x| x.abs() < 1.0)).ln();
+    let stairs = |x: &[f64], gradient: &mut [f64]| {
+        gradient.iter_mut().zip(x).for_each(|(slope, x)| *slope = -x);
+        standard_normal(x) + x.iter().map(|x| x.floor().rem_euclid(2.0)).sum::<f64>()
+    };
+    densities.push((vec![0.1; 3], Box::new(plateau)));
+    densities.push((vec![0.1; 3], Box::new(stairs)));
+    for (start, density) in densities {
+        for outcome in both(&run().draws(10), &density, start) {
+            assert!(outcome.is_ok(), "{outcome:?}");
+        }
+    }
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_run_of_jumps_resumes_to_the_same_draws_and_not_without_the_search() {
+    let modes = mixture([lump(0.5, -5.0, 1.0), lump(0.5, 5.0, 0.5)]);
+    let folder = tempfile::tempdir().unwrap();
+    let sampler = Auto::with_gradient(modes);
+    let (path, run) = (folder.path().join("run"), run().threads(1));
+    let saved = |draws, sampler| {
+        let chains = run.clone().draws(draws).prepare(sampler, vec![-5.0; 2])?;
+        Result::<Draws>::Ok(chains.sample_with_checkpoint(&path)?.into_draws())
+    };
+    saved(100, &sampler).unwrap();
+    let resumed = saved(300, &sampler);
+    let plain = run.clone().draws(300).sample(&sampler, vec![-5.0; 2]).unwrap();
+    assert_eq!(resumed.unwrap().view(), plain.view());
+    let other = sampler.clone().search_for_modes(false);
+    assert!(saved(300, &other).is_err());
+}
