@@ -24,7 +24,7 @@ const HITS: f64 = 40.0;
 
 /// If one has drawn r times fewer than another, there may be a next that is r times harder to find
 /// again. The search goes on until that would have drawn this many.
-const HITS_OF_THE_NEXT: f64 = 10.0;
+const HITS_OF_THE_NEXT: f64 = 20.0;
 
 /// The budget grows at most this many times in a round, and in all.
 const GROWTH: f64 = 4.0;
@@ -200,7 +200,13 @@ impl<State: Clone> Atlas<State> {
         // In a funnel, chains of one mode can be at very different levels.
         let level = median(draws.iter().map(|at| at.level));
         let lowest = (!home.is_wide).then(|| level - depth(home.top.point.len()));
-        let scouts = &mut Scouts { basins: &mut self.basins, terrain, objective, limit: u64::MAX };
+        let scouts = &mut Scouts {
+            basins: &mut self.basins,
+            terrain,
+            objective,
+            limit: u64::MAX,
+            origin: None,
+        };
         for Visit { point, level } in std::mem::take(&mut self.strays) {
             terrain.has_panicked.set(false);
             let is_elsewhere = matches!(scouts.climb(point, 0)?, Landing::In(1..));
@@ -220,7 +226,8 @@ impl<State: Clone> Atlas<State> {
         let (objective, allowance) = (terrain.objective(report), self.allowance / share.of as f64);
         let before = objective.evaluations();
         let limit = before + allowance.ceil() as u64;
-        let scouts = &mut Scouts { basins: &mut self.basins, terrain, objective, limit };
+        let scouts =
+            &mut Scouts { basins: &mut self.basins, terrain, objective, limit, origin: None };
         // A shell of points that overflow costs no evaluation, so the count of shells is bounded too.
         for number in share.items(self.sent, self.sent + self.allowance as usize) {
             if scouts.is_spent()
@@ -277,7 +284,7 @@ impl<State: Clone> Atlas<State> {
     fn after_scouting(&mut self) -> Task {
         let heavy = heavy(&self.basins);
         let mut wanted = self.budget * if self.basins.len() > 1 { RUGGED } else { 1.0 };
-        let hits = || heavy.iter().map(|&k| self.basins[k].hits as f64);
+        let hits = || heavy.iter().map(|&k| self.basins[k].hits.max(1) as f64);
         let (fewest, most) = (hits().fold(f64::MAX, f64::min), hits().fold(0.0, f64::max));
         let shortfall = HITS.max(HITS_OF_THE_NEXT * most / fewest) / fewest;
         if heavy.len() > 1 && shortfall > 1.0 {

@@ -57,7 +57,7 @@ pub(super) struct Basin {
     pub is_peak: bool,
     /// Whether the chains range far beyond the top, so that other tops among them need no jumps.
     pub is_wide: bool,
-    /// How many scouts it has drawn.
+    /// How many scouts it has drawn, but for those sent out around itself, which prove nothing.
     pub hits: usize,
 }
 

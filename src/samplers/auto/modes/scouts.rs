@@ -73,6 +73,16 @@ pub(super) struct Scouts<'s, 'a> {
     pub objective: Objective<'a>,
     /// The count of evaluations at which to stop.
     pub limit: u64,
+    /// The mode around which the present shell lies, unless that lies amid several.
+    pub origin: Option<usize>,
+}
+
+/// The scouts of one scale.
+struct Shell {
+    points: Vec<Vec<f64>>,
+    scale: f64,
+    /// Whether it lies amid the modes, and not around one.
+    is_amid: bool,
 }
 
 impl Shells {
@@ -80,14 +90,8 @@ impl Shells {
         self.reach.is_some_and(|reach| reach < NEAREST)
     }
 
-    /// The scouts of shell `number` about `host`, and their scale.
-    fn points(
-        &self,
-        number: usize,
-        host: &Frame,
-        tops: &[&[f64]],
-        rng: &mut ChainRng,
-    ) -> (Vec<Vec<f64>>, f64) {
+    /// Shell `number`, in the shape of `host`.
+    fn shell(&self, number: usize, host: &Frame, tops: &[&[f64]], rng: &mut ChainRng) -> Shell {
         // Multiples of the golden ratio fill a range evenly, wherever they stop.
         let share = (self.offset + number as f64 * 0.618_033_988_749_895).fract();
         let (dimension, reach) = (host.centre.len(), self.reach.unwrap_or(f64::INFINITY));
@@ -99,7 +103,8 @@ impl Shells {
         let (period, limit) = if tops.len() > 1 { (2, reach) } else { (4, farthest) };
         if number % period == 1 && extent > NEAREST {
             let scale = (extent * (1.0 + share)).min(limit);
-            return ((0..SHELL).map(|_| host.beside(&centre, scale, white(rng))).collect(), scale);
+            let points = (0..SHELL).map(|_| host.beside(&centre, scale, white(rng))).collect();
+            return Shell { points, scale, is_amid: true };
         }
 
         let scale = NEAREST * (farthest / NEAREST).powf(share);
@@ -117,7 +122,7 @@ impl Shells {
             let stretch = (dimension as f64 / dot(&direction, &direction)).sqrt();
             host.beside(&host.centre, scale * stretch, direction)
         };
-        ((0..count).map(scout).collect(), scale)
+        Shell { points: (0..count).map(scout).collect(), scale, is_amid: false }
     }
 
     /// The mean of the start and the `tops`, or of the tops alone if there are several, and their
@@ -151,7 +156,9 @@ impl Scouts<'_, '_> {
     ) -> Result<()> {
         let host = hosts[rng.random_range(0..hosts.len())];
         let tops: Vec<&[f64]> = hosts.iter().map(|&k| &*self.basins[k].top.point).collect();
-        let (points, scale) = shells.points(number, &self.basins[host].frame, &tops, rng);
+        let Shell { points, scale, is_amid } =
+            shells.shell(number, &self.basins[host].frame, &tops, rng);
+        self.origin = (!is_amid).then_some(host);
         let (mut best, mut gradient) = (None::<Visit>, self.objective.buffer(shells.start.len()));
         for point in points {
             if self.is_spent() || self.terrain.has_panicked.get() {
@@ -176,11 +183,11 @@ impl Scouts<'_, '_> {
 
     /// Whether the level at a scout shows that it need not climb.
     fn dismiss(&mut self, point: &[f64], level: f64, host: usize) -> bool {
-        let explains = |basin: &&mut Basin| {
+        let explains = |basin: &Basin| {
             (basin.top.level - basin.normal_drop(point) - level).abs() < AS_PREDICTED
         };
-        if let Some(basin) = self.basins.iter_mut().find(explains) {
-            basin.hits += 1;
+        if let Some(basin) = self.basins.iter().position(explains) {
+            self.hit(basin);
             return true;
         }
         let host = &self.basins[host];
@@ -239,7 +246,7 @@ impl Scouts<'_, '_> {
     }
 
     fn hit(&mut self, basin: usize) -> Landing {
-        self.basins[basin].hits += 1;
+        self.basins[basin].hits += usize::from(self.origin != Some(basin));
         Landing::In(basin)
     }
 
