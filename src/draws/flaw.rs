@@ -105,10 +105,11 @@ pub enum Flaw {
         /// Where most of them were, as in "tau is low", if that is clear.
         place: Option<String>,
     },
-    /// Draws pile up at the last numbers that a constraint allows, so mass lies beyond them.
+    /// Mass piles up at an edge: at the last numbers that a constraint allows, or at a pole that
+    /// Hamiltonian paths cannot enter.
     #[error(
-        "{:.1}% of steps are about to round onto a bound or to overflow, so mass beyond is missed; \
-         check that the density has a finite integral, or sample the logarithm or log odds yourself",
+        "{:.1}% of steps meet a pole, or are about to round onto a bound or to overflow, so mass there \
+         is missed; check that the density has a finite integral, or sample the logarithm or log odds",
         100.0 * share
     )]
     #[non_exhaustive]

@@ -16,7 +16,8 @@ pub struct Tally {
     /// How many no-U-turn paths reached the greatest depth after warm-up.
     pub cut_short: u64,
     /// How many steps after warm-up ended about to round onto a constraint's bound, or to overflow,
-    /// with an estimate of how many met a NaN where the density had not vanished.
+    /// with an estimate of how many met a NaN where the density had not vanished, or a pole that
+    /// a Hamiltonian path cannot enter.
     pub at_edge: u64,
     /// How often the target or its gradient was NaN at a proposal, warm-up included.
     pub nans: u64,

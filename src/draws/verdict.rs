@@ -15,7 +15,7 @@ pub(crate) const ESS_NEEDED: f64 = 400.0;
 /// be within the error of 400 draws.
 const MASS_MISSED_LIMIT: f64 = 0.01;
 
-/// The share of steps that may end where rounding, overflow or NaN cuts off the mass. Chosen by hand.
+/// The share of steps that may end where rounding, overflow, a pole or NaN cuts off the mass. Chosen by hand.
 const AT_EDGE_LIMIT: f64 = 0.0025;
 
 /// The tail ESS that a heavy tail needs, unless a third of all draws are effective. Chains pass with

@@ -2,11 +2,11 @@
 
 #[macro_use]
 mod forward;
+mod edge;
 mod identity;
 mod jitter;
 mod kernel;
 mod metric;
-mod nan_edge;
 mod position;
 mod proposal;
 mod report;
@@ -14,13 +14,13 @@ mod rng;
 mod sampler;
 pub(super) mod ziggurat;
 
+pub(super) use self::edge::{examine_nan, examine_wall};
 pub use self::identity::Identity;
 #[cfg(feature = "serde")]
 pub(crate) use self::identity::try_start;
 pub(super) use self::jitter::jitter;
 pub(super) use self::kernel::{Kernel, KernelOn};
 pub(super) use self::metric::Metric;
-pub(super) use self::nan_edge::examine_nan;
 pub(super) use self::position::{MetropolisChain, Position};
 pub(super) use self::proposal::{Independent, Proposal, Symmetric, correction, heap_bytes};
 pub use self::report::Report;

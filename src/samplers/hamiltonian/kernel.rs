@@ -14,7 +14,7 @@ use super::{fixed_path, radial};
 use crate::error::{Error, Result};
 use crate::samplers::core::{
     ChainRng, Identity, Kernel, KernelOn, Report, Tuning, Warmup, check_coordinates,
-    common_dimension, examine_nan, jitter, shown_with_gradient,
+    common_dimension, examine_wall, jitter, shown_with_gradient,
 };
 use crate::target::GradientDensity;
 
@@ -57,6 +57,8 @@ pub struct HamiltonianState {
     tuner: MetricTuner,
     /// Whether a path has diverged since warm-up.
     has_diverged: bool,
+    /// How many paths have met a wall, outside warm-up.
+    walls: u64,
 }
 
 impl EvaluatedPoint {
@@ -205,7 +207,8 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
         let position = EvaluatedPoint::unevaluated(point);
         let tuner = MetricTuner::new(position.point.len(), self.step_size, self.acceptance());
         let (tree, spare) = (NutsTree::new(&position, self.max_depth()), PhasePoint::at(&position));
-        let mut chain = HamiltonianState { position, tree, spare, tuner, has_diverged: false };
+        let mut chain =
+            HamiltonianState { position, tree, spare, tuner, has_diverged: false, walls: 0 };
         Self::evaluate(target, &mut chain, report)?;
         Ok(chain)
     }
@@ -217,12 +220,12 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
         rng: &mut ChainRng,
         report: &mut Report,
     ) -> Result<()> {
-        let nans = report.tally.nans;
         let trajectory = self.transition(target, chain, self.max_depth(), rng, report)?;
-        if report.tally.nans > nans && trajectory.halt == Some(Halt::Wall) {
-            let HamiltonianState { position, tree, spare, .. } = chain;
+        if trajectory.halt == Some(Halt::Wall) {
+            let HamiltonianState { position, tree, spare, walls, .. } = chain;
+            *walls += 1;
             let (here, end) = ((&position.point[..], position.log_density), tree.spare());
-            examine_nan(here, &end.position.point, report, |point, report| {
+            examine_wall(here, &end.position.point, *walls, report, |point, report| {
                 let gradient = &mut spare.position.gradient;
                 let log_density = report.evaluate_with_gradient(target, point, gradient)?;
                 let is_nan = log_density.is_finite() && gradient.iter().any(|slope| slope.is_nan());

@@ -28,11 +28,11 @@ fn refusal(outcome: Result<Draws>) -> (Flaw, String) {
 }
 
 #[track_caller]
-fn assert_right_or_refused(outcome: Result<Draws>, mean: f64, sd: Option<f64>) {
+fn assert_right_or_refused(outcome: Result<Draws>, mean: f64) {
     match outcome {
         Ok(draws) => {
             let found = &draws.summary()[0];
-            assert_moments(found, mean, sd.unwrap_or(found.sd));
+            assert_moments(found, mean, found.sd);
         }
         refused => assert!(!refusal(refused).1.contains("longer")),
     }
@@ -45,8 +45,10 @@ fn a_pole_is_sampled_or_refused() {
         if x[0] > 0.0 && x[0] < 1.0 { -0.5 * (x[0] * (1.0 - x[0])).ln() } else { f64::NEG_INFINITY }
     };
     for seed in 1..=5 {
-        let outcome = run(seed).max_steps(16_000).sample(&Nuts::new(arcsine), vec![0.5]);
-        assert_right_or_refused(outcome, 0.5, Some(0.125_f64.sqrt()));
+        let (flaw, message) = refusal(Run::new().seed(seed).sample(&Nuts::new(arcsine), vec![0.5]));
+        assert!(matches!(flaw, Flaw::AtEdge { .. }), "{message}");
+        let outcome = run(seed).sample(&Slice::new(|x: &[f64]| arcsine(x, &mut [0.0])), vec![0.5]);
+        assert_moments(&outcome.unwrap().summary()[0], 0.5, 0.125_f64.sqrt());
     }
 }
 
@@ -58,7 +60,7 @@ fn the_spread_of_three_data_is_sampled_or_refused() {
     };
     for seed in 1..=10 {
         let outcome = run(seed).sample(&RandomWalkMH::new(spread), vec![1.0, 0.0]);
-        assert_right_or_refused(outcome, 3.2906, None);
+        assert_right_or_refused(outcome, 3.2906);
     }
 }
 
