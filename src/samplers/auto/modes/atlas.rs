@@ -26,9 +26,9 @@ const HITS: f64 = 40.0;
 /// again. The search goes on until that would have drawn this many.
 const HITS_OF_THE_NEXT: f64 = 20.0;
 
-/// The budget grows at most this many times in a round, and in all.
+/// For that the scouts' evaluations grow at most this many times in a round, and up to so many.
 const GROWTH: f64 = 4.0;
-const MOST_GROWTH: f64 = 200.0;
+const MOST_EVALUATIONS: f64 = 100_000.0;
 
 /// A mode is heavy if its Laplace estimate is within this many nats of the largest.
 const HEAVY: f64 = 5.0;
@@ -149,7 +149,7 @@ impl<State: Clone> Atlas<State> {
 
     /// The copy for a chain but the first, whose counts start from zero so that they can be added.
     pub fn blank_copy(&self) -> Self {
-        let mut copy = Self { spent: 0.0, ..self.clone() };
+        let mut copy = Self { spent: 0.0, draws: Vec::new(), strays: Vec::new(), ..self.clone() };
         copy.basins.iter_mut().for_each(|basin| basin.hits = 0);
         copy
     }
@@ -290,7 +290,7 @@ impl<State: Clone> Atlas<State> {
         if heavy.len() > 1 && shortfall > 1.0 {
             // At least half as much again, so that the rounds are few.
             let growth = shortfall.clamp(1.5, GROWTH);
-            wanted = wanted.max(growth * self.spent).min(MOST_GROWTH * self.budget);
+            wanted = wanted.max((growth * self.spent).min(MOST_EVALUATIONS));
         }
         let is_over = self.shells.is_exhausted() || self.basins.len() > 2 * MOST_MODES;
         let has_stalled = self.task == Task::Scout && self.spent < 0.5 * self.allowance;

@@ -153,8 +153,9 @@ fn assign<State: Clone>(
     is_last: bool,
 ) {
     let of = if is_last { 1 } else { chains.len() };
+    let (blank, mut first) = (atlas.blank_copy(), Some(atlas));
     for (number, chain) in chains.iter_mut().enumerate() {
-        let atlas = if number == 0 { atlas.clone() } else { atlas.blank_copy() };
+        let atlas = first.take().unwrap_or_else(|| blank.clone());
         let share = (number < of).then_some(Share { number, of });
         chain.phase = SearchPhase::Searching(Box::new(Assignment { atlas, share, is_last }));
     }
@@ -185,8 +186,8 @@ fn seat<State: Clone>(
         chain.local = parked[label].clone();
         chain.has_moved = modes.len() == 1;
         if modes.len() > 1 {
-            let modes = Arc::clone(&destinations);
-            chain.phase = SearchPhase::Jumping(Box::new(Jumper { modes, parked, label }));
+            let jumper = Jumper::new(Arc::clone(&destinations), parked, label);
+            chain.phase = SearchPhase::Jumping(Box::new(jumper));
         }
     }
     Ok(())
@@ -203,7 +204,10 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Kernel for ModeJumping<K> {
 
     #[inline]
     fn log_density(chain: &Self::State) -> f64 {
-        K::log_density(chain.local())
+        match &chain.phase {
+            SearchPhase::Jumping(jumper) => K::log_density(chain.local()) - jumper.log_label(),
+            _ => K::log_density(chain.local()),
+        }
     }
 
     fn coordinates(chain: &Self::State) -> Option<&[f64]> {
@@ -356,8 +360,9 @@ impl<T, K: LocalKernel<T>> KernelOn<T> for ModeJumping<K> {
     ) -> Result<()> {
         // The modes of a target that keeps changing would be gone by the time they were found. Jumps
         // that are already set up are exact for any target.
-        if !matches!(chain.phase, SearchPhase::Local | SearchPhase::Jumping(_)) {
-            chain.phase = SearchPhase::Local;
+        match &mut chain.phase {
+            SearchPhase::Jumping(jumper) => jumper.forget_label(),
+            phase => *phase = SearchPhase::Local,
         }
         self.local.move_to(target, chain.local_mut(), point, report)
     }

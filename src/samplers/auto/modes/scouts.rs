@@ -97,18 +97,20 @@ impl Shells {
         let (dimension, reach) = (host.centre.len(), self.reach.unwrap_or(f64::INFINITY));
         let white = |rng: &mut ChainRng| (0..dimension).map(|_| ziggurat::draw(rng)).collect();
 
+        let count = if dimension == 1 { 2 } else { SHELL };
+
         // Modes tend to be as far from each other as from the start, so some shells fill that space.
         let (centre, extent) = self.extent(host, tops);
         let farthest = FARTHEST.max(FARTHEST_IN_ALL / (dimension as f64).sqrt()).min(reach);
         let (period, limit) = if tops.len() > 1 { (2, reach) } else { (4, farthest) };
         if number % period == 1 && extent > NEAREST {
             let scale = (extent * (1.0 + share)).min(limit);
-            let points = (0..SHELL).map(|_| host.beside(&centre, scale, white(rng))).collect();
+            let points = (0..count).map(|_| host.beside(&centre, scale, white(rng))).collect();
             return Shell { points, scale, is_amid: true };
         }
 
         let scale = NEAREST * (farthest / NEAREST).powf(share);
-        let (count, turn) = (if dimension == 1 { 2 } else { SHELL }, rng.random::<f64>());
+        let turn = rng.random::<f64>();
         let scout = |index: usize| {
             let mut direction: Vec<f64> = white(rng);
             // Even angles leave no gap in a plane, where a narrow mode can still be found.

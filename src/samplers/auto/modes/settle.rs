@@ -55,12 +55,13 @@ impl<State> Settlement<State> {
         let peaks: Vec<&Frame> = basins.iter().filter(|b| b.is_peak).map(|b| &b.frame).collect();
         let own = basins[..number].iter().filter(|basin| basin.is_peak).count();
         let fenced = |point: &[f64], gradient: &mut [f64]| {
-            let level = terrain.ground.0(point, gradient);
+            let level = (terrain.density)(point, gradient);
             let is_out = basins[number].is_peak && nearest(peaks.iter().copied(), point) != own;
-            if is_out { f64::NEG_INFINITY } else { level }
+            Ok(if is_out { f64::NEG_INFINITY } else { level })
         };
         let scratch = &mut Report { alarm: report.alarm.clone(), ..Report::default() };
-        let outcome = warm_up(kernel, &Ground(&fenced), &basin.top.point, rng, scratch);
+        let ground = &Ground { density: &fenced, natural_point: &|_| None };
+        let outcome = warm_up(kernel, ground, &basin.top.point, rng, scratch);
         report.tally.evaluations += scratch.tally.evaluations;
         let (states, draws) = match outcome {
             Err(Error::Unconfined { .. } | Error::InvalidStart { .. }) => return Ok(None),

@@ -52,24 +52,46 @@ impl<T: TargetDensity<[f64]>> LocalKernel<T> for IndependenceKernel {
 
 /// A log density for either kind of kernel. Its type is erased, so that they are compiled only once
 /// more, however many targets there are.
-#[derive(Clone, Copy)]
-pub(crate) struct Ground<'a>(pub &'a dyn Fn(&[f64], &mut [f64]) -> f64);
+pub(crate) struct Ground<'a> {
+    pub density: &'a dyn Fn(&[f64], &mut [f64]) -> Result<f64, DensityError>,
+    pub natural_point: &'a dyn Fn(&[f64]) -> Option<Vec<f64>>,
+}
 
 impl TargetDensity<[f64]> for Ground<'_> {
     fn log_density(&self, point: &[f64]) -> f64 {
-        self.0(point, &mut [])
+        self.log_density_and_gradient(point, &mut [])
+    }
+
+    fn try_log_density(&self, point: &[f64]) -> Result<f64, DensityError> {
+        (self.density)(point, &mut [])
+    }
+
+    fn natural_point(&self, point: &[f64]) -> Option<Vec<f64>> {
+        (self.natural_point)(point)
     }
 }
 
 impl GradientDensity for Ground<'_> {
     fn log_density_and_gradient(&self, point: &[f64], gradient: &mut [f64]) -> f64 {
-        self.0(point, gradient)
+        (self.density)(point, gradient).unwrap_or(f64::NAN)
+    }
+
+    fn try_log_density_and_gradient(
+        &self,
+        point: &[f64],
+        gradient: &mut [f64],
+    ) -> Result<f64, DensityError> {
+        (self.density)(point, gradient)
+    }
+
+    fn natural_point(&self, point: &[f64]) -> Option<Vec<f64>> {
+        (self.natural_point)(point)
     }
 }
 
 /// A target that counts as zero wherever it fails, panics or is not finite.
 pub(super) struct Terrain<'a> {
-    pub ground: Ground<'a>,
+    pub density: &'a dyn Fn(&[f64], &mut [f64]) -> f64,
     pub has_gradient: bool,
     pub natural_point: &'a dyn Fn(&[f64]) -> Vec<f64>,
     /// Set by a panic, until the search takes note of it.
@@ -80,7 +102,7 @@ impl<'a> Terrain<'a> {
     /// Lends `work` the terrain of `target`.
     pub fn of<K: LocalKernel<T>, T, R>(target: &T, work: impl FnOnce(&Terrain<'_>) -> R) -> R {
         let has_panicked = &Cell::new(false);
-        let density = |point: &[f64], gradient: &mut [f64]| {
+        let density = &|point: &[f64], gradient: &mut [f64]| {
             match catch_unwind(AssertUnwindSafe(|| K::evaluate(target, point, gradient))) {
                 Ok(Ok(level)) if level.is_finite() => return level,
                 Ok(_) => {}
@@ -90,11 +112,10 @@ impl<'a> Terrain<'a> {
         };
         let natural_point =
             &|point: &[f64]| K::natural_point(target, point).unwrap_or_else(|| point.to_vec());
-        let (ground, has_gradient) = (Ground(&density), K::HAS_GRADIENT);
-        work(&Terrain { ground, has_gradient, natural_point, has_panicked })
+        work(&Terrain { density, has_gradient: K::HAS_GRADIENT, natural_point, has_panicked })
     }
 
     pub fn objective(&self, report: &'a mut Report) -> Objective<'a> {
-        Objective { density: self.ground.0, has_gradient: self.has_gradient, report }
+        Objective { density: self.density, has_gradient: self.has_gradient, report }
     }
 }
