@@ -28,14 +28,22 @@ pub(crate) fn tail_shape(weights: Vec<f64>) -> Option<f64> {
     Some((n * shape(sum / total) + 5.0) / (n + 10.0))
 }
 
+/// The standard error of a shape `k` that was fitted to the tail of `count` weights. It is that of
+/// maximum likelihood, (1 + k)/√M for a tail of M.
+pub(crate) fn shape_error(k: f64, count: usize) -> f64 {
+    (1.0 + k.max(0.0)) / (tail_length(count) as f64).sqrt()
+}
+
+fn tail_length(count: usize) -> usize {
+    (0.2 * count as f64).min(3.0 * (count as f64).sqrt()).ceil() as usize
+}
+
 /// How far the largest weights are above the next, in order, as shares of the farthest.
 fn tail_excesses(mut weights: Vec<f64>) -> Option<Vec<f64>> {
     /// Weights that differ by less than this are equal but for rounding.
     const TIED: f64 = 1e-9;
 
-    let count = weights.len() as f64;
-    let length = (0.2 * count).min(3.0 * count.sqrt()).ceil() as usize;
-    let rank = weights.len().checked_sub(length + 1)?;
+    let rank = weights.len().checked_sub(tail_length(weights.len()) + 1)?;
     let (_, &mut cutoff, tail) = weights.select_nth_unstable_by(rank, f64::total_cmp);
     tail.sort_unstable_by(f64::total_cmp);
     let farthest = tail.last()? - cutoff;

@@ -8,10 +8,20 @@ use super::points::{collect_points, try_collected};
 use super::psis;
 use crate::draws::Tally;
 use crate::error::{Error, Place, Result};
+use crate::linalg::vector::largest_size;
 use crate::samplers::core::ChainRng;
 
 /// Weights worth fewer equal ones than this say too little about their own tail to be trusted.
 const ESS_NEEDED: f64 = 100.0;
+
+/// The Pareto k beyond which no feasible number of points is enough (Vehtari and others, 2024).
+const HEAVIEST_TAIL: f64 = 0.7;
+
+/// In standard errors of k. With 1, a normal three times as wide as its proposal passed 2 to 8% of runs.
+const MARGIN: f64 = 2.0;
+
+/// An error that comes from fewer terms than this, in effect, may come from a heavy tail. Chosen by hand.
+const FEW_TERMS: f64 = 20.0;
 
 const WEIGHTS: &str = "working on the weights";
 
@@ -106,10 +116,17 @@ impl<X> Weighted<X> {
     /// # Errors
     ///
     /// [`Error::UnreliableWeights`] if their ESS is under 100, or if for S points Pareto k is above
-    /// min(0.7, 1 − 1/log₁₀ S).
+    /// 1 − 1/log₁₀ S, or above 0.7. Uneven weights must be below that by two of its standard errors.
     pub fn check(&self) -> Result<()> {
-        let limit = f64::min(0.7, 1.0 - 1.0 / (self.points.len() as f64).log10());
-        if self.ess >= ESS_NEEDED && self.pareto_k.is_none_or(|k| k <= limit) {
+        let count = self.points.len();
+        // A heavy tail looks lightest in just those samples that missed it, so k must be lighter
+        // by a margin. Weights that hardly vary have no tail to miss.
+        let margin = MARGIN * (count as f64 / self.ess - 1.0).min(1.0);
+        let is_light = |k: f64| {
+            k <= 1.0 - (count as f64).log10().recip()
+                && k + margin * psis::shape_error(k, count) <= HEAVIEST_TAIL
+        };
+        if self.ess >= ESS_NEEDED && self.pareto_k.is_none_or(is_light) {
             return Ok(());
         }
         let advice =
@@ -122,26 +139,41 @@ impl<X> Weighted<X> {
     ///
     /// # Errors
     ///
-    /// As for [`check`](Self::check), or if the mean is not finite.
+    /// As for [`check`](Self::check), if the mean is not finite, or if weight times function has so
+    /// heavy a tail that the mean may not exist or its error cannot be told.
     pub fn expectation(&self, function: impl Fn(&X) -> f64) -> Result<Estimate> {
         self.check()?;
         self.estimate(function)
     }
 
     pub(crate) fn estimate(&self, function: impl Fn(&X) -> f64) -> Result<Estimate> {
-        let size = self.group as f64;
-        let groups = self.points.chunks(self.group).zip(self.weights.iter().step_by(self.group));
-        let share_and_mean = |(points, weight): (&[X], &f64)| -> (f64, f64) {
-            (size * weight, points.iter().map(|x| function(x) / size).sum())
-        };
-        let groups =
-            try_collected(WEIGHTS, groups.filter(|group| *group.1 > 0.0).map(share_and_mean))?;
-        let value: f64 = groups.iter().map(|(share, mean)| share * mean).sum();
+        let weighted = self.points.iter().zip(&self.weights).filter(|(_, weight)| **weight > 0.0);
+        let values = try_collected(WEIGHTS, weighted.map(|(x, &weight)| (weight, function(x))))?;
+        let value: f64 = values.iter().map(|(weight, value)| weight * value).sum();
         Error::check_setting("the function's mean", value, value.is_finite(), "finite")?;
+        let term = |(weight, own): &(f64, f64)| weight * (own - value);
+        self.check_terms(try_collected(WEIGHTS, values.iter().map(|own| term(own).abs()))?)?;
         // A group pulls the mean towards itself, which hides that share of its variance.
-        let errors =
-            groups.iter().map(|(share, mean)| share * (mean - value) / (1.0 - share).sqrt());
+        let errors = values.chunks(self.group).map(|group| {
+            group.iter().map(term).sum::<f64>() / (1.0 - self.group as f64 * group[0].0).sqrt()
+        });
         Ok(Estimate { value, standard_error: errors.fold(0.0, f64::hypot) })
+    }
+
+    /// Refuses the `sizes` of the terms of an error if a few make up their variance, and their tail is
+    /// heavy. A rare event has the tail too, but many terms of a size.
+    fn check_terms(&self, sizes: Vec<f64>) -> Result<()> {
+        let (count, largest) = (sizes.len(), largest_size(&sizes));
+        let sum = |power| sizes.iter().map(|size| (size / largest).powi(power)).sum::<f64>();
+        let are_few = sum(2).powi(2) < FEW_TERMS * sum(4);
+        let is_heavy = |&k: &f64| k + psis::shape_error(k, count) > HEAVIEST_TAIL;
+        let pareto_k = are_few.then(|| psis::tail_shape(sizes)).flatten().filter(is_heavy);
+        if pareto_k.is_none() {
+            return Ok(());
+        }
+        let advice = "that is the tail of weight times function, whose mean may not exist; \
+                      if it does, draw more of the points where the function is large";
+        Err(Error::UnreliableWeights { ess: self.ess, pareto_k, advice })
     }
 
     /// Picks `draws` of the points by weight, independently and with replacement, in O(log S) time

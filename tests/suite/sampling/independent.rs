@@ -107,3 +107,17 @@ fn equal_weights_give_the_standard_error_of_a_mean() {
     assert!((estimate.value - 50.0).abs() < 1e-12);
     assert!((estimate.standard_error - 8.5_f64.sqrt()).abs() < 1e-12);
 }
+
+/// Of 200 seeds that were tried for each, no more than one passed or failed against these claims.
+#[test]
+fn a_heavy_tail_of_weights_or_of_terms_is_refused_and_a_light_one_is_not() {
+    let passes = |sd: f64, function: fn(&f64) -> f64| {
+        let sampler = Importance::new(|x: &f64| -0.5 * (x / sd).powi(2), normal, |x| -x * x / 2.0);
+        let weighted = |seed| sampler.sample(10_000, &mut ChainRng::new(seed)).unwrap();
+        (1..=40).filter(|&seed| weighted(seed).expectation(function).is_ok()).count()
+    };
+    assert!(passes(3.0, |x| x * x) <= 1);
+    assert!(passes(1.0, |x| x.recip()) <= 2);
+    assert!(passes(0.8, |x| x * x) >= 39);
+    assert!(passes(1.0, |x| f64::from(*x > 3.0)) >= 39);
+}
