@@ -61,6 +61,46 @@ fn gibbs(criterion: &mut Criterion) {
         });
 }
 
+/// One flip of a spin of the Ising model at its critical temperature, against a loop written by hand.
+fn spin_flips(criterion: &mut Criterion) {
+    const SIDE: usize = 256;
+    const SITES: usize = SIDE * SIDE;
+    const SWEEPS: usize = 20;
+    let beta = black_box(0.44);
+    let bonds = |spins: &[i8], site: usize| {
+        let (row, column) = (site - site % SIDE, site % SIDE);
+        let beside = spins[row + (column + 1) % SIDE] + spins[row + (column + SIDE - 1) % SIDE];
+        let across = spins[(site + SIDE) % SITES] + spins[(site + SITES - SIDE) % SITES];
+        beta * f64::from(spins[site] * (beside + across))
+    };
+    let sampler = LocalMetropolis::new(
+        |spins: &[i8]| (0..SITES).map(|site| 0.5 * bonds(spins, site)).sum::<f64>(),
+        |_: &Vec<i8>, rng| rng.random_range(0..SITES),
+        |spins, &site| -2.0 * bonds(spins, site),
+        |spins, site| spins[site] = -spins[site],
+    )
+    .moves(SITES);
+    let by_hand = || {
+        let (mut spins, mut rng) = (vec![1_i8; SITES], ChainRng::new(1));
+        for _ in 0..CHAINS * SWEEPS * SITES {
+            let site = rng.random_range(0..SITES);
+            let change = -2.0 * bonds(&spins, site);
+            if change >= 0.0 || rng.random::<f64>() < change.exp() {
+                spins[site] = -spins[site];
+            }
+        }
+        spins
+    };
+    let first = |spins: &Vec<i8>| f64::from(spins[0]);
+    criterion
+        .benchmark_group("spin flips, 256 x 256")
+        .throughput(Throughput::Elements((CHAINS * SWEEPS * SITES) as u64))
+        .bench_function("ergodic", |b| {
+            b.iter(|| serial(SWEEPS).sample_with(&sampler, vec![1; SITES], first).unwrap())
+        })
+        .bench_function("by hand", |b| b.iter(by_hand));
+}
+
 fn threads(criterion: &mut Criterion) {
     let sampler = RandomWalkMH::new(|x: &[f64]| {
         -(0..500).map(|i| (x[0] - f64::from(i) / 500.0).cosh().ln()).sum::<f64>()
@@ -87,6 +127,6 @@ criterion_group! {
         .sample_size(10)
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1));
-    targets = random_walk, gibbs, threads, summary
+    targets = random_walk, gibbs, spin_flips, threads, summary
 }
 criterion_main!(benches);

@@ -57,8 +57,8 @@ pub mod prelude {
     pub use crate::samplers::modes::ModeSearch;
     pub use crate::samplers::tempering::{ParallelTempering, Prior, Smc};
     pub use crate::samplers::{
-        Auto, ChainRng, Constrained, Gibbs, Hmc, Importance, MetropolisHastings, Nuts,
-        RandomWalkMH, Rejection, Report, Sampler, Slice, Weighted,
+        Auto, ChainRng, Constrained, Gibbs, Hmc, Importance, LocalMetropolis, MetropolisHastings,
+        Nuts, RandomWalkMH, Rejection, Report, Sampler, Slice, Weighted,
     };
     pub use crate::target::{Constraints, Fallible, GradientDensity, TargetDensity};
 }

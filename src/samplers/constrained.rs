@@ -126,7 +126,7 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
         self.constraints.check(&natural, report.chain)?;
         report.reserve(16.0 * natural.len() as f64);
         let mut free = vec![0.0; self.constraints.free_length()];
-        self.constraints.unconstrain(&natural, &mut free);
+        self.constraints.lift(&natural, &mut free, rng);
         let inner = self.sampler.start(free.clone(), rng, report);
         let inner = inner.map_err(|error| as_given(self.renumber(error), &natural))?;
         self.constraints.constrain(&free, &mut natural);
@@ -194,7 +194,7 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
         // Most often only the target has changed, and the way there and back would add rounding.
         if *point != state.natural {
             self.constraints.check(point, report.chain)?;
-            self.constraints.unconstrain(point, &mut state.free);
+            self.constraints.lift(point, &mut state.free, rng);
             self.constraints.constrain(&state.free, &mut state.natural);
         }
         let inner = state.inner.as_mut().expect(PRESENT);

@@ -15,6 +15,7 @@ mod finite;
 mod gibbs;
 mod hamiltonian;
 mod independent;
+mod local;
 mod metropolis;
 pub mod modes;
 mod slice;
@@ -31,5 +32,6 @@ pub use self::core::{Chain, ChainRng, Identity, Report, Sampler, Steps, Tuning, 
 pub use self::gibbs::{Conditional, Coordinates, Gibbs};
 pub use self::hamiltonian::{Hmc, Nuts};
 pub use self::independent::{Accepted, Estimate, Importance, Rejection, Weighted};
+pub use self::local::LocalMetropolis;
 pub use self::metropolis::MetropolisHastings;
 pub use self::slice::Slice;

@@ -1,10 +1,12 @@
 //! The distributions that samplers draw from.
 
+mod buffer;
 mod by_ref;
 mod constraints;
 mod fallible;
 mod gradient;
 
+pub(crate) use buffer::with_buffer;
 pub use by_ref::ByRef;
 pub use constraints::{Constraints, Unconstrained};
 pub use fallible::Fallible;

@@ -1,6 +1,7 @@
 //! One constraint on neighbouring coordinates.
 
 use super::bounds::{Bounds, log_gap};
+use super::circle::Circle;
 use crate::error::{Error, Place, Result};
 
 /// How far from one the sum of a simplex may start.
@@ -15,11 +16,17 @@ pub(super) enum Constraint {
     /// A free coordinate is the log of an entry over the mean of those after it. Under a Dirichlet
     /// distribution these are independent.
     Simplex,
+    /// Each coordinate has two free ones.
+    Periodic(Circle),
 }
 
 impl Constraint {
     pub fn free_length(&self, count: usize) -> usize {
-        count.saturating_sub(usize::from(*self == Self::Simplex))
+        match self {
+            Self::Each(_) | Self::Ordered(_) => count,
+            Self::Simplex => count.saturating_sub(1),
+            Self::Periodic(_) => count.saturating_mul(2),
+        }
     }
 
     pub fn check_settings(&self, count: usize) -> Result<()> {
@@ -32,6 +39,9 @@ impl Constraint {
             }
             Self::Simplex => {
                 Error::check_whole("the size of a simplex", count, count > 1, "at least 2")
+            }
+            Self::Periodic(circle) => {
+                Error::check_positive("the length of a period", circle.period())
             }
         }
     }
@@ -83,6 +93,10 @@ impl Constraint {
                     free[index] = natural[index].ln() - rest.ln() + f64::from(later).ln();
                 }
             }
+            Self::Periodic(circle) => {
+                let points = free.as_chunks_mut().0.iter_mut();
+                points.zip(natural).for_each(|(point, &x)| *point = circle.unconstrain(x));
+            }
         }
     }
 
@@ -125,6 +139,13 @@ impl Constraint {
                     *x = x.min(1.0_f64.next_down());
                 }
             }
+            Self::Periodic(circle) => {
+                for (x, &point) in natural.iter_mut().zip(free.as_chunks().0) {
+                    let of_radius;
+                    (*x, of_radius) = circle.constrain(point);
+                    log_jacobian += of_radius;
+                }
+            }
         }
         if inside { log_jacobian } else { f64::NEG_INFINITY }
     }
@@ -154,6 +175,12 @@ impl Constraint {
                     rest_pull += pull(index + 1);
                     let x = natural[index];
                     pulled[index] = rest / (x + rest) * pull(index) - x / (x + rest) * rest_pull;
+                }
+            }
+            Self::Periodic(circle) => {
+                let points = pulled.as_chunks_mut().0.iter_mut().zip(free.as_chunks().0);
+                for ((pulled, &point), &slope) in points.zip(gradient) {
+                    *pulled = circle.pull_back(point, slope);
                 }
             }
         }

@@ -1,12 +1,11 @@
 //! A constrained density, seen in free coordinates.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 use std::{array, fmt};
 
 use super::Constraints;
 use crate::error::Error;
-use crate::target::{DensityError, GradientDensity, TargetDensity};
+use crate::target::{DensityError, GradientDensity, TargetDensity, with_buffer};
 
 /// The most points that are passed on in one call.
 const BATCH: usize = 8;
@@ -19,18 +18,6 @@ const BATCH: usize = 8;
 pub struct Unconstrained<T> {
     pub(crate) constraints: Arc<Constraints>,
     pub(crate) density: T,
-}
-
-/// Lends `work` a buffer. A density is shared by threads and cannot own one, so each thread keeps
-/// its own, and more than one if densities nest.
-#[inline]
-fn with_buffer<R>(length: usize, work: impl FnOnce(&mut [f64]) -> R) -> R {
-    thread_local!(static SPARE: RefCell<Vec<Vec<f64>>> = const { RefCell::new(Vec::new()) });
-    let mut buffer = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
-    buffer.resize(length.max(buffer.len()), 0.0);
-    let result = work(&mut buffer[..length]);
-    SPARE.with_borrow_mut(|spare| spare.push(buffer));
-    result
 }
 
 impl<T> Unconstrained<T> {

@@ -1,13 +1,18 @@
-//! Bounds, simplices and orderings, and the free coordinates that stand for them.
+//! Bounds, simplices, orderings and angles, and the free coordinates that stand for them.
 
 mod bounds;
+mod circle;
 mod constraint;
 mod density;
 
+use std::f64::consts::PI;
 use std::fmt;
 use std::ops::Range;
 
+use rand::Rng;
+
 use self::bounds::{Bounds, last_stretch};
+use self::circle::Circle;
 use self::constraint::Constraint;
 pub use self::density::Unconstrained;
 use crate::error::{Error, Result};
@@ -73,6 +78,18 @@ impl Constraints {
         self.then(Constraint::Ordered(Bounds::new(lower, f64::INFINITY)), count)
     }
 
+    /// Adds `count` angles in radians, which are reported from −π up to π.
+    pub fn angle(self, count: usize) -> Self {
+        self.periodic(count, -PI, PI)
+    }
+
+    /// Adds `count` coordinates that wrap round from `upper` to `lower`, such as a phase or a time of
+    /// day. The density sees only values from `lower` up to `upper`; a start outside is wrapped.
+    #[doc(alias("circular", "wrap"))]
+    pub fn periodic(self, count: usize, lower: f64, upper: f64) -> Self {
+        self.then(Constraint::Periodic(Circle { lower, upper }), count)
+    }
+
     fn then(mut self, constraint: Constraint, count: usize) -> Self {
         let after = |start: usize, count| start..start.saturating_add(count);
         let natural = after(self.natural_length(), count);
@@ -94,6 +111,9 @@ impl Constraints {
                         write!(f, ".ordered_above({count}, {})", bounds.lower)
                     }
                     Constraint::Simplex => write!(f, ".simplex({count})"),
+                    Constraint::Periodic(Circle { lower, upper }) => {
+                        write!(f, ".periodic({count}, {lower}, {upper})")
+                    }
                 }
             })
         })
@@ -110,7 +130,9 @@ impl Constraints {
     /// The first natural coordinate that free coordinate `index` moves.
     pub(crate) fn natural_index(&self, index: usize) -> usize {
         let part = self.parts.iter().find(|part| part.free.contains(&index));
-        part.map_or(self.natural_length(), |part| part.natural.start + (index - part.free.start))
+        part.map_or(self.natural_length(), |part| {
+            part.natural.start + (index - part.free.start) / part.constraint.free_length(1).max(1)
+        })
     }
 
     /// Checks the constraints, and that `chain` may be put at `natural`.
@@ -149,6 +171,7 @@ impl Constraints {
                 Constraint::Each(bounds) => at_a_bound(bounds),
                 Constraint::Ordered(bounds) => at_a_bound(bounds) || values.windows(2).any(is_tied),
                 Constraint::Simplex => values.iter().any(|&share| share < last_stretch(0.0)),
+                Constraint::Periodic(_) => false,
             }
         })
     }
@@ -158,6 +181,20 @@ impl Constraints {
         for part in &self.parts {
             part.constraint
                 .unconstrain(&natural[part.natural.clone()], &mut free[part.free.clone()]);
+        }
+    }
+
+    /// As [`unconstrain`](Self::unconstrain), with a draw of the auxiliary variables that a point does
+    /// not determine. A draw of the target so becomes a draw of the free coordinates.
+    pub(crate) fn lift(&self, natural: &[f64], free: &mut [f64], rng: &mut impl Rng) {
+        self.unconstrain(natural, free);
+        for part in &self.parts {
+            if let Constraint::Periodic(_) = part.constraint {
+                for point in free[part.free.clone()].as_chunks_mut::<2>().0 {
+                    let radius = Circle::radius(rng);
+                    *point = point.map(|y| radius * y);
+                }
+            }
         }
     }
 
