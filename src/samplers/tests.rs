@@ -60,6 +60,21 @@ fn a_replay_runs_the_callers_own_random_functions() {
     assert_eq!(replay(sweep, &mut point), (settings.to_owned(), vec![-2.0, -0.5, 0.25], false));
     assert_eq!(point, [1.0, 1.0]);
 
+    let local = |beta: f64| {
+        let change = move |_: &f64, by: &f64| -beta * by;
+        LocalMetropolis::new(move |x: &f64| -beta * x, |_, _| 3.0, change, |x, by| *x += by)
+            .moves(2)
+    };
+    let (mut point, settings) = (1.0, "parallel_tempering family local_metropolis moves=2");
+    let family = ParallelTempering::from_family(|x: &f64| -x, local);
+    assert_eq!(
+        replay(family, &mut point),
+        (settings.to_owned(), vec![-1.0, -1.0, -3.0, 0.0], false)
+    );
+    assert_eq!(point, 4.0);
+    let (settings, values, _) = replay(ParallelTempering::with_gradient(sloped), &mut vec![2.0]);
+    assert_eq!((&*settings, values), ("parallel_tempering auto_with_gradient", vec![-2.0; 2]));
+
     let prior = Prior::new(1, |x, _| x[0] = 3.0, |x| -x[0]);
     let (settings, values, _) =
         replay(ParallelTempering::with_prior(prior, normal), &mut vec![2.0]);

@@ -9,7 +9,7 @@ use ergodic::finite::{Solution, Structure};
 use ergodic::io::Transitions;
 use ergodic::prelude::*;
 use ergodic::samplers::modes::Mode;
-use ergodic::samplers::tempering::Population;
+use ergodic::samplers::tempering::{Population, SmcProgress, Tempered};
 use ergodic::samplers::{Coordinates, Estimate, WithGradient, WithoutGradient};
 use ergodic::verify::Invariance;
 
@@ -30,11 +30,11 @@ implement!(Clone | Debug | Send | Sync: [
     MarkovChain, ContinuousChain, PageRank, Named<String>, TransitionCounts, Posterior, Solver<'static>,
     Run, ChainRng, Invariance, Constraints, Auto<Density, WithoutGradient>, Auto<Gradient, WithGradient>,
     RandomWalkMH<Density>, Slice<Density>, Nuts<Gradient>, Hmc<Gradient>, ParallelTempering<Density>,
-    Gibbs<Vec<f64>, Coordinates<Density>>, Constrained<Slice<Density>>, ModeSearch<Density>,
+    Gibbs<Vec<f64>, Coordinates<Density>>, Constrained<Slice<Density>>, Tempered<Density>, ModeSearch<Density>,
 ]);
 
 implement!(Clone | Debug | Send | Sync | PartialEq: [
-    Draws, Tally, Solution, Transitions, Weighted<f64>, Population, VisitCounts, Mode,
+    Draws, Tally, Solution, Transitions, Weighted<f64>, Population, SmcProgress, VisitCounts, Mode,
 ]);
 
 implement!(Clone | Debug | Send | Sync | PartialEq | Display: [

@@ -4,9 +4,11 @@
 //! covariance that it learns.
 
 mod adapt;
+mod approach;
 mod independence;
 mod proposal;
 mod random_walk;
 
+pub(super) use self::approach::approach;
 pub(super) use self::independence::{IndependenceKernel, IndependenceState};
 pub use self::random_walk::RandomWalkMH;

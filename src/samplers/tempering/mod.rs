@@ -1,16 +1,13 @@
 #![doc = include_str!("../../../docs/tempering.md")]
 
-mod island;
+mod family;
 mod ladder;
 mod parallel;
-mod path;
-mod population;
-mod prior;
-mod reach;
-mod replicas;
+mod references;
 mod smc;
+mod tempered;
 
 pub use parallel::ParallelTempering;
-pub use population::Population;
-pub use prior::Prior;
-pub use smc::Smc;
+pub use references::Prior;
+pub use smc::{Population, Smc, SmcProgress};
+pub use tempered::Tempered;

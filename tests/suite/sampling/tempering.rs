@@ -1,6 +1,8 @@
 //! Parallel tempering, and the targets that it shares with sequential Monte Carlo.
 
 mod cases;
+mod inner;
+mod modes;
 mod particles;
 
 use std::f64::consts::TAU;
@@ -44,8 +46,7 @@ fn a_ladder_weighs_far_modes_from_one_start_at_any_scale() {
         let draws = Run::new().seed(1).sample_with(&sampler, vec![0.0; dimension], far).unwrap();
         assert_moments(&draws.summary()[0], 32.0, 257_f64.sqrt());
         assert!(draws.statistic("round_trip").unwrap().sum() > 100.0);
-        let acceptance = draws.tally().acceptance().unwrap();
-        assert!((0.4..0.7).contains(&acceptance), "{acceptance}");
+        assert!(draws.description().unwrap().contains("a mixture of 2 fitted"));
     }
 }
 

@@ -1,13 +1,15 @@
 //! What sequential Monte Carlo returns.
 
+use super::checks::shares;
 use super::island::{Island, PARTICLES};
-use crate::draws::Tally;
-use crate::error::{Error, Result};
-use crate::samplers::independent::{Estimate, Weighted, to_shares, try_collected};
+use crate::draws::{Draws, Tally, zeros};
+use crate::error::Result;
+use crate::samplers::independent::{Estimate, Weighted, try_collected};
+use crate::samplers::tempering::references::Reference;
 use crate::support::memory;
 
-/// Islands worth fewer equal ones than this say too little about their own spread.
-const ISLANDS_NEEDED: f64 = 8.0;
+/// As many as a run has by default.
+const CHAINS: usize = 4;
 
 /// Weighted draws from a posterior and its evidence, from [`Smc`](super::Smc).
 #[derive(Clone, Debug, PartialEq)]
@@ -18,26 +20,14 @@ pub struct Population {
     seed: u64,
 }
 
-/// Each island's share of the evidence, and the log of their mean evidence.
-pub(super) fn shares(islands: &[Island]) -> Result<(Vec<f64>, f64)> {
-    let mut shares: Vec<f64> = islands.iter().map(|island| island.log_evidence).collect();
-    let (log_total, ess) = to_shares(&mut shares);
-    if ess < ISLANDS_NEEDED {
-        let advice =
-            "use more particles, or a prior with more mass where the likelihood is positive";
-        return Err(Error::UnreliableWeights { ess, pareto_k: None, advice });
-    }
-    Ok((shares, log_total - (islands.len() as f64).ln()))
-}
-
 impl Population {
     pub(super) fn new(
-        islands: Vec<Island>,
-        dimension: usize,
+        islands: &[Island],
+        prior: impl Reference,
         betas: Vec<f64>,
         seed: u64,
     ) -> Result<Self> {
-        let (shares, value) = shares(&islands)?;
+        let (shares, value) = shares(islands)?;
         let count = islands.len() as f64;
         let squares: f64 = shares.iter().map(|share| (share - count.recip()).powi(2)).sum();
         let log_evidence =
@@ -48,9 +38,10 @@ impl Population {
         let group = islands.iter().map(|island| island.densities.len()).max().unwrap_or(0);
         let mut points = memory::try_reserved(PARTICLES, group * islands.len())?;
         let mut log_weights = memory::try_reserved(PARTICLES, group * islands.len())?;
-        for island in &islands {
-            for point in island.points.chunks(dimension) {
-                points.push(try_collected(PARTICLES, point.iter().copied())?);
+        for island in islands {
+            for point in island.points.chunks(prior.dimension()) {
+                let copy = || try_collected(PARTICLES, point.iter().copied());
+                points.push(prior.natural_point(point).map_or_else(copy, Ok)?);
             }
             log_weights.resize(points.len(), island.log_evidence);
         }
@@ -68,7 +59,7 @@ impl Population {
     ///
     /// # Errors
     ///
-    /// If it is not finite.
+    /// If it is not finite, or the values have so heavy a tail that it may not exist.
     pub fn expectation(&self, function: impl Fn(&[f64]) -> f64) -> Result<Estimate> {
         self.particles.estimate(|point| function(point))
     }
@@ -77,6 +68,32 @@ impl Population {
     /// so their effective size is an upper bound.
     pub fn particles(&self) -> &Weighted<Vec<f64>> {
         &self.particles
+    }
+
+    /// The particles as equally weighted [`Draws`], for summaries, plots and files. They are resampled
+    /// systematically, in linear time, and laid out island after island in four chains. So R-hat and the
+    /// ESS reflect how the islands differ.
+    ///
+    /// # Errors
+    ///
+    /// If they cannot fit in memory.
+    pub fn draws(&self) -> Result<Draws> {
+        let (points, weights) = (self.particles.points(), self.particles.weights());
+        let mut values = zeros(PARTICLES, (CHAINS, points.len() / CHAINS, points[0].len()))?;
+        let (count, mut index, mut sum) = (CHAINS * (points.len() / CHAINS), 0, weights[0]);
+        for (draw, mut row) in values.rows_mut().into_iter().enumerate() {
+            while sum < (draw as f64 + 0.5) / count as f64 && index + 1 < points.len() {
+                index += 1;
+                sum += weights[index];
+            }
+            row.assign(&ndarray::aview1(&points[index]));
+        }
+        let mut draws = Draws::from_array(values)?;
+        let stages = self.betas.len();
+        draws.description = Some(format!("Sequential Monte Carlo through {stages} temperatures."));
+        (draws.seed, draws.tallies[0].evaluations) =
+            (Some(self.seed), self.particles.tally().evaluations);
+        Ok(draws)
     }
 
     /// The powers of the likelihood that were passed through, from 0 to 1.

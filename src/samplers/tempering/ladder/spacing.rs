@@ -3,20 +3,37 @@
 use crate::error::{Error, Result};
 
 /// Enough for a normal target in some thousands of dimensions.
-pub(super) const MOST_RUNGS: usize = 1_000;
+pub(crate) const MOST_RUNGS: usize = 1_000;
+
+/// How refusals are taken to be spread within a gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Spacing {
+    /// Evenly in ln β, as for a reference that is far wider than the target.
+    Geometric,
+    /// Evenly in β, as for one that is fitted to it.
+    Linear,
+}
+
+impl Spacing {
+    /// A first guess at the inverse temperatures below 1: for a target 100 times narrower than its
+    /// reference, and for one that equals it.
+    pub fn first(self) -> &'static [f64] {
+        match self {
+            Self::Geometric => &[0.2, 0.04, 8e-3, 1.6e-3, 3e-4, 0.0],
+            Self::Linear => &[0.0],
+        }
+    }
+}
 
 /// Inverse temperatures, from 1 down to 0, and the share of swaps refused in each gap.
 pub(super) struct Ladder<'a> {
     pub betas: &'a [f64],
     pub refused: Vec<f64>,
+    pub spacing: Spacing,
 }
 
 impl Ladder<'_> {
-    /// A first guess, for a target 100 times narrower than its reference.
-    pub fn first() -> Vec<f64> {
-        vec![1.0, 0.2, 0.04, 8e-3, 1.6e-3, 3e-4, 0.0]
-    }
-
     /// Round trips are cheapest when each gap refuses half of its swaps.
     fn gaps_wanted(&self) -> f64 {
         (2.0 * self.refused.iter().sum::<f64>()).ceil().max(1.0)
@@ -46,8 +63,11 @@ impl Ladder<'_> {
         for (ends, &refused) in self.betas.windows(2).zip(&self.refused) {
             if barrier < refused {
                 let share = barrier / refused;
-                // Refusals are spread evenly in ln β. The last gap is endless in those terms, and
-                // the more that it refuses, the further down they lie.
+                if self.spacing == Spacing::Linear {
+                    return ends[0] + share * (ends[1] - ends[0]);
+                }
+                // The last gap is endless in ln β, and the more that it refuses, the further down
+                // the refusals lie.
                 let fall = if ends[1] > 0.0 {
                     (ends[1] / ends[0]).powf(share)
                 } else {
@@ -67,7 +87,11 @@ mod tests {
 
     #[test]
     fn a_gap_gets_rungs_in_proportion_to_its_refusals() {
-        let ladder = Ladder { betas: &[1.0, 1e-4, 1e-5, 0.0], refused: vec![1.0, 0.0, 0.5] };
+        let ladder = Ladder {
+            betas: &[1.0, 1e-4, 1e-5, 0.0],
+            refused: vec![1.0, 0.0, 0.5],
+            spacing: Spacing::Geometric,
+        };
         assert!(!ladder.is_even());
         let expected = [1.0, 1e-2, 1e-5, 0.0];
         approx::assert_relative_eq!(ladder.respaced().unwrap()[..], expected[..], epsilon = 1e-17);

@@ -3,11 +3,13 @@
 use rand::RngExt;
 use rand_distr::Exp1;
 
-use super::path::{LogDensities, Reference};
 use crate::error::Result;
-use crate::samplers::core::{ChainRng, Report};
+use crate::samplers::core::{ChainRng, Report, passes};
 use crate::samplers::independent::try_collected;
 use crate::samplers::slice;
+use crate::samplers::tempering::references::{
+    Findings, KnownModes, LogDensities, NearbyPosterior, NormalMixture, REACH, Reference,
+};
 use crate::support::memory;
 use crate::target::TargetDensity;
 
@@ -16,6 +18,9 @@ const JUMPS: f64 = 0.15;
 
 /// The interval that a slice move shrinks from.
 const WIDTH_IN_SDS: f64 = 10.0;
+
+/// The jumps that each particle tries in the test of the modes' weights. Chosen by hand.
+const TRIAL_JUMPS: usize = 4;
 
 /// What a failed allocation is reported as.
 pub(super) const PARTICLES: &str = "storing the particles";
@@ -30,14 +35,17 @@ pub(super) struct Island {
     pub log_evidence: f64,
     /// The particles' slice moves since they were resampled, as a sum of squared shares.
     pub travel: f64,
+    /// The share of the particles that trial jumps would add to each known mode.
+    pub inflows: Vec<f64>,
+    pub findings: Findings,
     rng: ChainRng,
     pub report: Report,
 }
 
 impl Island {
-    pub fn new(dimension: usize, rng: ChainRng) -> Self {
-        let (points, densities, report) = Default::default();
-        Self { dimension, points, densities, log_evidence: 0.0, travel: 0.0, rng, report }
+    pub fn new(dimension: usize, rng: ChainRng, report: Report) -> Self {
+        let (points, densities, log_evidence, travel, inflows, findings) = Default::default();
+        Self { dimension, points, densities, log_evidence, travel, inflows, findings, rng, report }
     }
 
     pub fn populate(
@@ -46,10 +54,62 @@ impl Island {
         prior: impl Reference,
         likelihood: &impl TargetDensity<[f64]>,
     ) -> Result<()> {
+        self.log_evidence = 0.0;
         self.points = memory::try_zeros(PARTICLES, particles * self.dimension)?;
         self.densities = memory::try_reserved(PARTICLES, particles)?;
         for point in self.points.chunks_mut(self.dimension) {
             self.densities.push(prior.draw(likelihood, point, &mut self.rng, &mut self.report)?);
+        }
+        Ok(())
+    }
+
+    /// Looks for a mode of the posterior, from one of the particles.
+    pub fn search(
+        &mut self,
+        modes: &KnownModes,
+        prior: impl Reference,
+        likelihood: &impl TargetDensity<[f64]>,
+    ) -> Result<()> {
+        let Self { points, densities, findings, rng, report, .. } = self;
+        let chosen = rng.random_range(0..densities.len().max(1));
+        let Some(point) = points.chunks(self.dimension).nth(chosen) else { return Ok(()) };
+        modes
+            .search(
+                &NearbyPosterior::new(prior, likelihood, point),
+                (point, REACH),
+                findings,
+                rng,
+                report,
+            )
+            .map(drop)
+    }
+
+    /// Finds the `inflows` that jumps to draws of the `mixture` would bring. No particle moves.
+    pub fn try_jumps(
+        &mut self,
+        (modes, mixture): (&KnownModes, &NormalMixture),
+        prior: impl Reference,
+        likelihood: &impl TargetDensity<[f64]>,
+    ) -> Result<()> {
+        let Self { points, densities, inflows, rng, report, .. } = self;
+        let (mut drawn, share) = (vec![0.0; self.dimension], (densities.len() as f64).recip());
+        *inflows = vec![0.0; mixture.len()];
+        for (point, at) in points.chunks(self.dimension).zip(densities.iter()) {
+            let (mut log_weight, from) =
+                (at.target - mixture.log_density(point), modes.index_of(point));
+            let mut to = from;
+            for _ in 0..TRIAL_JUMPS {
+                mixture.fill(&mut drawn, rng);
+                let there = prior.evaluate(likelihood, &drawn, report)?.target
+                    - mixture.log_density(&drawn);
+                if passes(there - log_weight, rng) {
+                    (log_weight, to) = (there, modes.index_of(&drawn));
+                }
+            }
+            if let (Some(from), Some(to)) = (from, to) {
+                inflows[from] -= share;
+                inflows[to] += share;
+            }
         }
         Ok(())
     }
