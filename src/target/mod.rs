@@ -8,6 +8,7 @@ mod gradient;
 
 pub(crate) use buffer::with_buffer;
 pub use by_ref::ByRef;
+pub(crate) use constraints::Bounds;
 pub use constraints::{Constraints, Unconstrained};
 pub use fallible::Fallible;
 pub use gradient::GradientDensity;

@@ -9,10 +9,6 @@ use crate::samplers::core::{
 };
 use crate::target::TargetDensity;
 
-/// In a funnel, so many rejections in a row show a neck that is narrower than any move. That hides
-/// mass just as a divergence does, and counts as one.
-const STUCK_IN_A_FUNNEL: u64 = 12;
-
 pub(crate) struct IndependenceKernel;
 
 /// One chain of an [`Auto`](crate::samplers::Auto) without gradients.
@@ -24,8 +20,6 @@ pub struct IndependenceState {
     /// The point and the proposal.
     white: [WhitenedPoint; 2],
     proposed_by: MoveKind,
-    /// How many proposals in a row it has rejected.
-    rejections: u64,
 }
 
 impl IndependenceState {
@@ -55,12 +49,6 @@ impl MetropolisChain for IndependenceState {
         let log_ratio = log_density - self.position.log_density() + log_hastings;
         if self.position.decide(log_density, log_hastings, rng, report) {
             self.white.swap(0, 1);
-            self.rejections = 0;
-        } else {
-            self.rejections += 1;
-            if self.rejections == STUCK_IN_A_FUNNEL && self.tuner.fit.transport.has_funnel() {
-                report.count_divergence();
-            }
         }
         log_ratio
     }
@@ -115,7 +103,6 @@ impl<T: TargetDensity<[f64]>> KernelOn<T> for IndependenceKernel {
             white: [(); 2].map(|()| WhitenedPoint::origin(point.len())),
             position: Position::new(point, log_density),
             proposed_by: MoveKind::Walk,
-            rejections: 0,
         })
     }
 

@@ -1,10 +1,12 @@
 //! The sampler that chooses its own moves.
 
+mod coordinates;
 mod modes;
 
 use std::fmt;
 
-use self::modes::{ModeJumping, ModeJumpingState};
+use self::coordinates::{Reparameterised, ReparameterisedState};
+use self::modes::ModeJumping;
 use crate::samplers::adaptive_metropolis::{IndependenceKernel, IndependenceState};
 use crate::samplers::core::{Kernel, Sampler};
 use crate::samplers::hamiltonian::{HamiltonianKernel, HamiltonianState, PathLength};
@@ -50,8 +52,8 @@ impl<T, Mode> Auto<T, Mode> {
     }
 
     #[inline(always)]
-    fn kernel<K>(&self, local: K) -> ModeJumping<K> {
-        ModeJumping { local, searches: self.searches }
+    fn kernel<K>(&self, local: K) -> Reparameterised<K> {
+        Reparameterised(ModeJumping { local, searches: self.searches })
     }
 }
 
@@ -93,7 +95,7 @@ impl<T: TargetDensity<[f64]>> Auto<T, WithoutGradient> {
 
 impl<T: TargetDensity<[f64]>> Sampler for Auto<T, WithoutGradient> {
     type Point = Vec<f64>;
-    type State = ModeJumpingState<IndependenceState>;
+    type State = ReparameterisedState<IndependenceState>;
 
     forward_sampler!(self => self.kernel(IndependenceKernel).on(&self.target));
 }
@@ -119,7 +121,7 @@ impl<T: GradientDensity> Auto<T, WithGradient> {
 
 impl<T: GradientDensity> Sampler for Auto<T, WithGradient> {
     type Point = Vec<f64>;
-    type State = ModeJumpingState<HamiltonianState>;
+    type State = ReparameterisedState<HamiltonianState>;
 
     forward_sampler!(self => self.kernel(self.mode.0.clone()).on(&self.target));
 }

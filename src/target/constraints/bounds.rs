@@ -11,7 +11,7 @@ const LARGEST_SHIFT: f64 = 600.0;
 
 /// An open interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Bounds {
+pub(crate) struct Bounds {
     pub lower: f64,
     pub upper: f64,
     map: Bijection,

@@ -11,7 +11,8 @@ use std::ops::Range;
 
 use rand::Rng;
 
-use self::bounds::{Bounds, last_stretch};
+pub(crate) use self::bounds::Bounds;
+use self::bounds::last_stretch;
 use self::circle::Circle;
 use self::constraint::Constraint;
 pub use self::density::Unconstrained;

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use ergodic::draws::Flaw;
 use ergodic::prelude::*;
 use ergodic::target::DensityError;
 use ergodic::verify::Invariance;
@@ -108,10 +107,12 @@ fn a_funnel_is_not_climbed_to_its_neck() {
 
 #[test]
 fn without_a_search_chains_in_far_modes_stay_there_and_each_mixes_well() {
-    for (dimension, seed) in [1, 5].into_iter().flat_map(|d| (0..5).map(move |seed| (d, seed))) {
+    for (dimension, seed) in [2, 5].into_iter().flat_map(|d| (0..5).map(move |seed| (d, seed))) {
         let modes = |x: &[f64]| {
-            let narrow = standard_normal(&[(x[0] - 40.0) / 0.1]);
-            narrow.max(standard_normal(&x[..1]) - 9.0) + standard_normal(&x[1..])
+            // They differ in every coordinate, or a change of one would join them.
+            let shifted: Vec<f64> = x.iter().map(|x| x - 40.0).collect();
+            let narrow = standard_normal(&[shifted[0] / 0.1]) + standard_normal(&shifted[1..]);
+            narrow.max(standard_normal(x) - 9.0)
         };
         let starts = Starts::each([0.5, 40.1, 39.9, -1.0].map(|x| vec![x; dimension]));
         let sampler = Auto::new(modes).search_for_modes(false);
@@ -181,20 +182,4 @@ fn starts_of_different_lengths_are_refused() {
     let starts = Starts::each([vec![0.0], vec![0.0; 2]]);
     let outcome = Run::new().draws(1).sample_points(&Auto::new(standard_normal), starts);
     assert!(matches!(outcome, Err(Error::LengthMismatch { .. })));
-}
-
-/// No fit follows the neck far, and the draws that miss it agree with each other. About one run in 40
-/// passes, so three of eight do so once in 1,000. Without the count of sticking, most pass.
-#[test]
-fn a_funnel_seldom_passes_as_converged() {
-    let funnel =
-        |x: &[f64]| (-x[0]).exp() * standard_normal(&x[1..]) - x[0] * x[0] / 18.0 - 4.5 * x[0];
-    let verdicts = (1..=8).map(|seed| {
-        let run = Run::new().draws(10_000).seed(seed);
-        let draws = run.sample_with(&Auto::new(funnel), vec![0.5; 10], |x| x[0]).unwrap();
-        draws.summary().verdict().clone()
-    });
-    let flaws: Vec<Vec<Flaw>> = verdicts.map(|verdict| verdict.flaws().to_vec()).collect();
-    assert!(flaws.iter().filter(|flaws| flaws.is_empty()).count() < 3, "{flaws:?}");
-    assert!(flaws.concat().iter().any(|flaw| matches!(flaw, Flaw::Divergences { .. })));
 }

@@ -8,6 +8,7 @@ mod adaptation;
 mod checkpoints;
 mod constraints;
 mod convergence;
+mod coordinates;
 mod densities;
 mod diagnostics;
 mod export;

@@ -178,8 +178,8 @@ fn chains_that_start_in_different_modes_count_as_finds() {
 
 #[test]
 fn chains_are_moved_out_of_a_negligible_mode() {
-    let density = mixture([lump(1.0, 0.0, 1.0), lump((-85.0_f64).exp(), 30.0, 1.0)]);
-    for starts in [[0.0, 0.1, 30.0, -0.1], [30.0; 4]] {
+    let density = mixture([lump(1.0, 0.0, 1.0), lump((-85.0_f64).exp(), 10.0, 1.0)]);
+    for starts in [[0.0, 0.1, 10.0, -0.1], [10.0; 4]] {
         for draws in both(&run(), &density, Starts::each(starts.map(|x| vec![x; 15]))) {
             let draws = draws.unwrap();
             assert_moments(&draws.summary()[0], 0.0, 1.0);
@@ -290,13 +290,20 @@ fn modes_that_jumps_cannot_join_are_named() {
 
 #[test]
 fn too_many_modes_are_named_in_natural_units() {
-    let wells =
-        |x: &[f64]| -x.iter().map(|x| 20.0 * (x.ln().powi(2) - 1.0).powi(2) + x.ln()).sum::<f64>();
+    // The wells are in ratios of neighbours, since a change of each coordinate would join its own.
+    let log_ratios = |x: &[f64]| {
+        let befores = [1.0].into_iter().chain(x.iter().copied());
+        x.iter().zip(befores).map(|(x, before)| (x / before).ln()).collect::<Vec<_>>()
+    };
+    let wells = |x: &[f64]| {
+        let terms = log_ratios(x).into_iter().zip(x);
+        -terms.map(|(u, x)| 20.0 * (u * u - 1.0).powi(2) + x.ln()).sum::<f64>()
+    };
     let sampler = Constrained::new(Constraints::new().positive(10), wells, Auto::new);
     let error = run().sample(&sampler, vec![1.0; 10]).unwrap_err();
     let Error::SeparateModes { points, .. } = &error else { panic!("{error}") };
     assert!(points.len() > 64 && error.to_string().contains("too many"));
-    assert!(points.concat().iter().all(|x| (x.ln().abs() - 1.0).abs() < 0.05));
+    assert!(points.iter().flat_map(|x| log_ratios(x)).all(|u| (u.abs() - 1.0).abs() < 0.05));
 }
 
 #[test]

@@ -4,8 +4,6 @@ mod affine_map;
 mod fit;
 mod moves;
 mod student_t;
-mod transport_layer;
-mod transport_map;
 
 pub(super) use self::affine_map::DENSE_LIMIT;
 pub(super) use self::fit::{FittedProposal, WhitenedPoint};

@@ -156,14 +156,13 @@ impl MoveKind {
         from: &WhitenedPoint,
         to: &WhitenedPoint,
     ) -> f64 {
-        let whitened = match self {
+        match self {
             Self::Independent => fit.log_density(from.square) - fit.log_density(to.square),
             Self::CrankNicolson => {
                 fit.body.log_density(from.square) - fit.body.log_density(to.square)
             }
             Self::Walk => 0.0,
-        };
-        whitened + to.log_jacobian - from.log_jacobian
+        }
     }
 }
 

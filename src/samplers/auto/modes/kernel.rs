@@ -83,6 +83,11 @@ impl<State> ModeJumpingState<State> {
         &self.local
     }
 
+    /// Whether the local kernel has settled, and the search or the jumps have taken over.
+    pub(crate) fn is_past_tuning(&self) -> bool {
+        matches!(self.phase, SearchPhase::Searching(_) | SearchPhase::Jumping(_))
+    }
+
     #[inline]
     pub(crate) fn local_mut(&mut self) -> &mut State {
         &mut self.local

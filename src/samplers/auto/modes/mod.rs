@@ -9,3 +9,4 @@ mod settle;
 mod terrain;
 
 pub(super) use self::kernel::{ModeJumping, ModeJumpingState};
+pub(super) use self::terrain::LocalKernel;

@@ -1,0 +1,392 @@
+//! The kernel that wraps another, to run it in learnt coordinates.
+//!
+//! The inner kernel's warm-up is the pilot. If that settles quickly the target is easy, and nothing
+//! is learnt. Otherwise the first chain probes the density for a round, while the others wait, and
+//! the inner kernel starts again in the new coordinates.
+
+use std::cell::RefCell;
+use std::mem;
+use std::sync::Arc;
+
+use rand::RngExt;
+
+use super::learn::{far_away, learn};
+use super::lessons::{Lessons, PilotProgress};
+use super::map::{PulledBack, TransportMap, Workspace};
+use super::pilot::PilotRecord;
+use crate::error::{Error, Result};
+use crate::samplers::auto::modes::{LocalKernel, ModeJumping, ModeJumpingState};
+use crate::samplers::core::{
+    Chain, ChainRng, Identity, Kernel, KernelOn, Report, Tuning, Warmup, common_dimension,
+};
+
+/// One step in this many looks behind a wall. Chosen by hand, to add about a tenth to the cost.
+const STEPS_A_LOOK: u32 = 8;
+
+pub(crate) struct Reparameterised<K>(pub ModeJumping<K>);
+
+/// One chain of an [`Auto`](crate::samplers::Auto).
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct ReparameterisedState<State> {
+    inner: ModeJumpingState<State>,
+    mapped: Option<Box<MappedPoint>>,
+    pilot: PilotRecord,
+    stage: LearningStage,
+    lessons: Lessons,
+    /// What the inner kernel's tuning has cost since it began.
+    evaluations: u64,
+}
+
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+enum LearningStage {
+    Piloting,
+    /// This chain is to learn from these points, while the others wait.
+    Probing(Vec<Vec<f64>>),
+    Waiting,
+    /// A map and a typical point in it: as the first chain has learnt them, and as each is to take
+    /// them up.
+    Learnt(Arc<TransportMap>, Vec<f64>),
+    Adopting(Arc<TransportMap>, Vec<f64>),
+    /// Something else moves the chain or changes its target, so there is nothing to learn.
+    Fixed,
+}
+
+/// A chain's map, with where it takes the inner kernel's point.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+struct MappedPoint {
+    map: Arc<TransportMap>,
+    learnt: Vec<f64>,
+    natural: Vec<f64>,
+    log_jacobian: f64,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    work: Workspace,
+}
+
+impl MappedPoint {
+    fn follow(&mut self, learnt: &Vec<f64>) {
+        if *learnt != self.learnt {
+            self.learnt.clone_from(learnt);
+            self.log_jacobian = self.map.forward(learnt, &mut self.work);
+            mem::swap(&mut self.natural, &mut self.work.natural);
+        }
+    }
+}
+
+/// Does `work` on the target in the coordinates of a chain.
+#[inline]
+fn pulled_back<T, R>(
+    target: &T,
+    mapped: &mut Option<Box<MappedPoint>>,
+    work: impl FnOnce(&PulledBack<'_, T>) -> R,
+) -> R {
+    let parts = mapped.as_deref_mut().map(|mapped| (&*mapped.map, RefCell::new(&mut mapped.work)));
+    work(&PulledBack::new(target, parts))
+}
+
+impl<K: Kernel<Point = Vec<f64>, State: Clone>> Reparameterised<K> {
+    #[inline]
+    fn follow(chain: &mut ReparameterisedState<K::State>) {
+        if let Some(mapped) = &mut chain.mapped {
+            mapped.follow(ModeJumping::<K>::point(&chain.inner));
+        }
+    }
+
+    /// Follows a move of the inner kernel, and keeps the point for a lesson if it is due.
+    #[inline]
+    fn record(chain: &mut ReparameterisedState<K::State>) {
+        Self::follow(chain);
+        if chain.pilot.is_due() {
+            let (point, log_density) = (Self::point(chain).clone(), Self::log_density(chain));
+            chain.pilot.push(point, log_density);
+        }
+    }
+
+    /// Ends a step. Mass that rounds onto a wall is lost, and so would be any behind it: a wall is only
+    /// known from probes, so a find there counts as the divergences that it stands for.
+    #[inline]
+    fn mind_walls<T>(
+        target: &T,
+        chain: &mut ReparameterisedState<K::State>,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) where
+        K: LocalKernel<T>,
+    {
+        let Some(MappedPoint { map, natural, .. }) = chain.mapped.as_deref() else { return };
+        report.tally.at_edge += u64::from(map.walls().any(|wall| wall.is_at_edge(natural)));
+        let walls = map.walls().count();
+        if walls > 0 && rng.random_ratio(1, STEPS_A_LOOK) {
+            let (mut image, mut gradient) = (natural.clone(), vec![0.0; natural.len()]);
+            map.walls()
+                .skip(rng.random_range(0..walls))
+                .take(1)
+                .for_each(|wall| wall.reflect(&mut image));
+            report.tally.evaluations += 1;
+            let level =
+                far_away(&|x, gradient| K::evaluate(target, x, gradient), &image, &mut gradient);
+            if image != *natural && level.is_some_and(f64::is_finite) {
+                report.tally.divergences += u64::from(STEPS_A_LOOK) * walls as u64;
+                chain.lessons.has_false_wall = true;
+            }
+        }
+    }
+
+    /// Starts the inner kernel afresh in the coordinates of `map`, where the chain is if it can.
+    fn adopt<T>(
+        &self,
+        target: &T,
+        chain: &mut ReparameterisedState<K::State>,
+        (map, typical): (Arc<TransportMap>, Vec<f64>),
+        report: &mut Report,
+    ) -> Result<()>
+    where
+        K: for<'a> LocalKernel<PulledBack<'a, T>>,
+    {
+        let point = map.invert(Self::point(chain));
+        let mut mapped =
+            (!map.is_identity()).then(|| MappedPoint { map, ..MappedPoint::default() }.into());
+        chain.inner =
+            pulled_back(target, &mut mapped, |target| match self.0.start(target, point, report) {
+                Err(Error::InvalidStart { .. } | Error::InvalidValue { .. }) => {
+                    self.0.start(target, typical, report)
+                }
+                started => started,
+            })?;
+        (chain.mapped, chain.pilot, chain.evaluations) =
+            (mapped, PilotRecord::new(report.chain), 0);
+        Self::follow(chain);
+        Ok(())
+    }
+}
+
+impl<K: Kernel<Point = Vec<f64>, State: Clone>> Kernel for Reparameterised<K> {
+    type Point = Vec<f64>;
+    type State = ReparameterisedState<K::State>;
+
+    #[inline]
+    fn point(chain: &Self::State) -> &Vec<f64> {
+        chain
+            .mapped
+            .as_ref()
+            .map_or_else(|| ModeJumping::<K>::point(&chain.inner), |mapped| &mapped.natural)
+    }
+
+    #[inline]
+    fn log_density(chain: &Self::State) -> f64 {
+        ModeJumping::<K>::log_density(&chain.inner)
+            - chain.mapped.as_ref().map_or(0.0, |mapped| mapped.log_jacobian)
+    }
+
+    fn coordinates(chain: &Self::State) -> Option<&[f64]> {
+        Some(Self::point(chain))
+    }
+
+    fn pool(&self, chains: &mut [&mut Self::State], warmup: Warmup) -> Result<Tuning> {
+        let Some(first) = chains.first() else { return Ok(Tuning::Settled) };
+        let (lessons, has_map) = (first.lessons, first.mapped.is_some());
+        if let LearningStage::Learnt(map, typical) = first.stage.clone() {
+            let (stage, began) = match has_map || !map.is_identity() {
+                true => (LearningStage::Adopting(map, typical), warmup.done),
+                false => (LearningStage::Piloting, lessons.began),
+            };
+            for chain in chains {
+                chain.stage = stage.clone();
+                chain.lessons =
+                    Lessons { count: lessons.count + 1, began, is_overdue: false, ..lessons };
+            }
+            return Ok(Tuning::Learning);
+        }
+
+        let mut inner: Vec<_> = chains.iter_mut().map(|chain| &mut chain.inner).collect();
+        let tuning = self.0.pool(
+            &mut inner,
+            Warmup { done: warmup.done.saturating_sub(lessons.began), ..warmup },
+        )?;
+        chains.iter_mut().for_each(|chain| Self::follow(chain));
+
+        let (points, is_climbing) = PilotRecord::merge(chains.iter().map(|chain| &chain.pilot));
+        let progress = PilotProgress {
+            tuning: if chains[0].inner.is_past_tuning() { Tuning::Settled } else { tuning },
+            dimension: common_dimension(chains.iter().map(|chain| Self::point(chain).len()))?,
+            chains: chains.len(),
+            evaluations: chains.iter().map(|chain| chain.evaluations).sum(),
+            has_map,
+            is_climbing,
+        };
+        let is_free = chains.iter().all(|chain| matches!(chain.stage, LearningStage::Piloting));
+        if !is_free || points.is_empty() || !lessons.is_due(warmup, &progress) {
+            return Ok(tuning);
+        }
+        let points = points.into_iter().cloned().collect();
+        chains.iter_mut().for_each(|chain| chain.stage = LearningStage::Waiting);
+        chains[0].stage = LearningStage::Probing(points);
+        Ok(Tuning::Learning)
+    }
+
+    fn retune(&self, chains: &mut [&mut Self::State]) -> bool {
+        let Some(Self::State { lessons, stage, .. }) = chains.first() else { return false };
+        let has_false_wall = chains.iter().any(|chain| chain.lessons.has_false_wall);
+        let is_overdue =
+            matches!(stage, LearningStage::Piloting) && (has_false_wall || !lessons.has_stalled);
+        let lessons =
+            Lessons { began: 0, has_stalled: true, is_overdue, has_false_wall, ..*lessons };
+        chains.iter_mut().for_each(|chain| (chain.lessons, chain.evaluations) = (lessons, 0));
+        let mut inner: Vec<_> = chains.iter_mut().map(|chain| &mut chain.inner).collect();
+        self.0.retune(&mut inner) | is_overdue
+    }
+
+    fn describe(&self, chain: &Self::State) -> Option<String> {
+        let map = chain.mapped.as_ref().map(|mapped| mapped.map.to_string());
+        self.0.describe(&chain.inner).into_iter().chain(map).reduce(|moves, map| moves + " " + &map)
+    }
+}
+
+impl<T, K> KernelOn<T> for Reparameterised<K>
+where
+    K: Kernel<Point = Vec<f64>, State: Clone>
+        + LocalKernel<T>
+        + for<'a> LocalKernel<PulledBack<'a, T>>,
+{
+    fn start(&self, target: &T, point: Vec<f64>, report: &mut Report) -> Result<Self::State> {
+        report.reserve(PilotRecord::peak_bytes(report.chain, point.len()));
+        Ok(ReparameterisedState {
+            inner: self.0.start(&PulledBack::new(target, None), point, report)?,
+            mapped: None,
+            pilot: PilotRecord::new(report.chain),
+            stage: LearningStage::Piloting,
+            lessons: Lessons {
+                has_gradient: <K as LocalKernel<T>>::HAS_GRADIENT,
+                ..Lessons::default()
+            },
+            evaluations: 0,
+        })
+    }
+
+    #[inline]
+    fn step(
+        &self,
+        target: &T,
+        chain: &mut Self::State,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<()> {
+        let ReparameterisedState { inner, mapped, .. } = chain;
+        pulled_back(target, mapped, |target| self.0.step(target, inner, rng, report))?;
+        Self::record(chain);
+        Self::mind_walls(target, chain, rng, report);
+        Ok(())
+    }
+
+    fn tune(
+        &self,
+        target: &T,
+        chain: &mut Self::State,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<()> {
+        match &mut chain.stage {
+            LearningStage::Waiting | LearningStage::Learnt(..) => return Ok(()),
+            LearningStage::Probing(pilot) => {
+                let Lessons { has_gradient, has_false_wall, .. } = chain.lessons;
+                let density = &|x: &[f64], gradient: &mut [f64]| K::evaluate(target, x, gradient);
+                let (map, typical) =
+                    learn(density, (has_gradient, !has_false_wall), pilot.clone(), report)?;
+                chain.stage = LearningStage::Learnt(map.into(), typical);
+                return Ok(());
+            }
+            LearningStage::Adopting(map, typical) => {
+                let learnt = (Arc::clone(map), typical.clone());
+                self.adopt(target, chain, learnt, report)?;
+                chain.stage = LearningStage::Piloting;
+            }
+            LearningStage::Piloting | LearningStage::Fixed => {}
+        }
+        let (before, is_search) = (report.tally.evaluations, chain.inner.is_past_tuning());
+        let ReparameterisedState { inner, mapped, .. } = chain;
+        pulled_back(target, mapped, |target| self.0.tune(target, inner, rng, report))?;
+        Self::record(chain);
+        chain.evaluations += if is_search { 0 } else { report.tally.evaluations - before };
+        Ok(())
+    }
+
+    fn move_to(
+        &self,
+        target: &T,
+        chain: &mut Self::State,
+        point: &Vec<f64>,
+        report: &mut Report,
+    ) -> Result<()> {
+        chain.stage = LearningStage::Fixed;
+        let learnt = match chain.mapped.as_deref() {
+            None => None,
+            // A wall may have moved with the target. Any other map holds for every target.
+            Some(MappedPoint { map, .. }) if map.walls().next().is_some() => {
+                chain.inner =
+                    self.0.start(&PulledBack::new(target, None), point.clone(), report)?;
+                chain.mapped = None;
+                None
+            }
+            Some(MappedPoint { map, natural, .. }) => {
+                Error::check_length("the point", natural.len(), point.len())?;
+                Some(map.invert(point))
+            }
+        };
+        let ReparameterisedState { inner, mapped, .. } = chain;
+        pulled_back(target, mapped, |target| {
+            self.0.move_to(target, inner, learnt.as_ref().unwrap_or(point), report)
+        })?;
+        Self::follow(chain);
+        Ok(())
+    }
+
+    fn spread(
+        &self,
+        target: &T,
+        chain: &mut Self::State,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<()> {
+        let ReparameterisedState { inner, mapped, .. } = chain;
+        pulled_back(target, mapped, |target| self.0.spread(target, inner, rng, report))?;
+        Self::follow(chain);
+        Ok(())
+    }
+
+    fn identify(&self, target: &T, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
+        self.0.identify(&PulledBack::new(target, None), point, identity)
+    }
+
+    #[inline]
+    fn step_all<Outer>(
+        &self,
+        target: &T,
+        chains: &mut [Chain<Outer>],
+        inner: impl Fn(&mut Outer) -> &mut Self::State + Copy,
+    ) -> Result<()> {
+        let map_of = |chain: &mut Chain<Outer>| {
+            inner(&mut chain.state).mapped.as_ref().map(|mapped| Arc::as_ptr(&mapped.map))
+        };
+        let Some(first) = chains.first_mut().map(map_of) else { return Ok(()) };
+        // A checkpoint gives each chain its own copy of the map.
+        if chains.iter_mut().any(|chain| map_of(chain) != first) {
+            let mut chains = chains.iter_mut();
+            return chains.try_for_each(|Chain { state, rng, report }| {
+                self.step(target, inner(state), rng, report)
+            });
+        }
+        let mut lent = inner(&mut chains[0].state).mapped.take();
+        let outcome = pulled_back(target, &mut lent, |target| {
+            self.0.step_all(target, chains, move |outer| &mut inner(outer).inner)
+        });
+        inner(&mut chains[0].state).mapped = lent;
+        outcome?;
+        for Chain { state, rng, report } in chains {
+            Self::record(inner(state));
+            Self::mind_walls(target, inner(state), rng, report);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! Learns a transport map from probes of the density.
+//!
+//! The pilot says only where to look and on what scale. The map itself has no sampling noise, and
+//! holds in necks and tails that no chain has entered. Unless a comment says otherwise, the constants
+//! in this folder were chosen by hand on the hard targets of the tests.
+
+mod block;
+mod conditional;
+mod continuation;
+mod drivers;
+mod marginal;
+mod probe;
+mod survey;
+mod walls;
+
+use self::drivers::Peeling;
+pub(super) use self::probe::far_away;
+use self::probe::{AnyDensity, Probe};
+use self::survey::Survey;
+use super::map::{Layer, TransportMap};
+use crate::error::Result;
+use crate::samplers::core::Report;
+
+/// No further layer is tried after this many values and gradients, and so many more a coordinate.
+const BUDGET: usize = 5_000;
+const BUDGET_A_COORDINATE: usize = 100;
+
+/// A coordinate is tried for a marginal layer if its dependence on the others is under the first of
+/// these, and its nonlinearity over the second.
+const WEAKLY_DEPENDENT: f64 = 0.4;
+const NOT_NORMAL: f64 = 0.2;
+
+/// At a symmetric mode no nonlinearity shows, so one whose dependence is under the first of these is
+/// also tried if its spread is over so many conditional standard deviations.
+const INDEPENDENT: f64 = 0.1;
+const WIDER: f64 = 2.0;
+
+/// Up to this dimension the kernels' own dense metrics learn correlations as cheaply.
+const LARGE: usize = 100;
+
+/// Returns the map, and a typical point in its coordinates. The `pilot` is in the order of its log
+/// densities. Walls are not trusted once support has been found behind one.
+pub(super) fn learn(
+    density: &AnyDensity<'_>,
+    (has_gradient, trusts_walls): (bool, bool),
+    pilot: Vec<Vec<f64>>,
+    report: &mut Report,
+) -> Result<(TransportMap, Vec<f64>)> {
+    let mut probe = Probe::new(density, has_gradient, pilot, report);
+    let walled = if trusts_walls { walls::learn(&mut probe)? } else { Vec::new() };
+    if let Some(survey) = Survey::new(&mut probe)? {
+        standardise(survey, walled, &mut probe)?;
+    }
+    let base = probe.base().clone();
+    Ok((probe.map, base))
+}
+
+/// The `skewed` coordinates are known to be far from normal.
+fn standardise(mut survey: Survey, mut skewed: Vec<usize>, probe: &mut Probe<'_>) -> Result<()> {
+    let dimension = survey.columns.len();
+    let budget = probe.questions + BUDGET + BUDGET_A_COORDINATE * dimension;
+    let mut peeling = Peeling::new(dimension);
+    while probe.questions < budget
+        && let Some((driver, block)) = peeling.next(&survey, probe)?
+    {
+        let mut changed: Vec<usize> = driver.iter().map(|&(i, _)| i).collect();
+        let Some(layer) = conditional::driven(&block, driver, &survey, probe)? else { continue };
+        skewed.extend(&changed);
+        changed.extend(layer.layout.regressors.iter().map(|&(i, _)| i));
+        probe.push(Layer::Conditional(layer.into()));
+        survey.remove(&block);
+        changed.retain(|&i| !survey.is_standard[i]);
+        if !survey.renew(probe, changed)? {
+            return Ok(());
+        }
+    }
+
+    let seems_skewed = |&i: &usize| {
+        survey.dependence(i) < WEAKLY_DEPENDENT && survey.nonlinearity(i) > NOT_NORMAL
+            || survey.dependence(i) < INDEPENDENT
+                && survey.spreads[i] > WIDER * survey.columns[i].sd
+    };
+    skewed.extend((0..dimension).filter(|&i| !peeling.has_been_a_child(i)).filter(seems_skewed));
+    let mut is_tried = survey.is_standard.clone();
+    for i in skewed {
+        if probe.questions < budget
+            && !std::mem::replace(&mut is_tried[i], true)
+            && let Some(layer) = marginal::learn(i, survey.columns[i].sd, probe)?
+        {
+            probe.push(Layer::Marginal(layer));
+            survey.remove(&[i]);
+        }
+    }
+
+    let rest: Vec<usize> = (0..dimension).filter(|&i| !survey.is_standard[i]).collect();
+    if rest.len() > LARGE
+        && rest.iter().any(|&i| survey.dependence(i) > INDEPENDENT)
+        && let Some(layer) = conditional::constant(&rest, &survey, probe)?
+    {
+        probe.push(Layer::Conditional(layer.into()));
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! A transport map: a smooth bijection from coordinates in which the target is nearly a standard
+//! normal to the caller's own. The draws are exact however well or badly it fits.
+
+mod conditional;
+mod marginal;
+mod pulled;
+mod walls;
+
+use std::fmt;
+
+pub(super) use self::conditional::{BlockLayout, ConditionalLayer, ConditionalTable};
+pub(super) use self::marginal::MarginalLayer;
+pub(super) use self::pulled::{PulledBack, Workspace};
+pub(super) use self::walls::WallLayer;
+
+/// One change of variables, to some coordinates of a point in place.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) enum Layer {
+    Wall(WallLayer),
+    Conditional(Box<ConditionalLayer>),
+    Marginal(MarginalLayer),
+}
+
+impl Layer {
+    /// How many numbers the forward pass leaves for the gradient.
+    #[inline]
+    fn tape_length(&self) -> usize {
+        match self {
+            Self::Wall(_) => 1,
+            Self::Conditional(layer) => layer.tape_length(),
+            Self::Marginal(_) => 2,
+        }
+    }
+
+    /// Those that it changes.
+    pub fn coordinates(&self) -> &[usize] {
+        match self {
+            Self::Wall(WallLayer { coordinate, .. })
+            | Self::Marginal(MarginalLayer { coordinate, .. }) => std::slice::from_ref(coordinate),
+            Self::Conditional(layer) => &layer.layout.coordinates,
+        }
+    }
+
+    /// Takes a point towards the learnt coordinates.
+    pub fn invert(&self, point: &mut [f64]) {
+        match self {
+            Self::Wall(layer) => layer.invert(point),
+            Self::Conditional(layer) => layer.invert(point),
+            Self::Marginal(layer) => layer.invert(point),
+        }
+    }
+}
+
+/// Layers in the order of learning, so the first is next to the caller's coordinates.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct TransportMap {
+    layers: Vec<Layer>,
+    tape_length: usize,
+}
+
+impl TransportMap {
+    pub fn push(&mut self, layer: Layer) {
+        self.tape_length += layer.tape_length();
+        self.layers.push(layer);
+    }
+
+    pub fn is_identity(&self) -> bool {
+        self.layers.is_empty()
+    }
+
+    pub fn walls(&self) -> impl Iterator<Item = &WallLayer> {
+        self.layers.iter().map_while(|layer| match layer {
+            Layer::Wall(wall) => Some(wall),
+            _ => None,
+        })
+    }
+
+    /// The learnt coordinates of a `natural` point. They are not finite if it is on a wall.
+    pub fn invert(&self, natural: &[f64]) -> Vec<f64> {
+        let mut point = natural.to_vec();
+        self.layers.iter().for_each(|layer| layer.invert(&mut point));
+        point
+    }
+
+    /// Puts the natural point for `learnt` in `work`, and returns the log Jacobian. That is −∞ if
+    /// the point overflows or rounds onto a wall.
+    pub fn forward(&self, learnt: &[f64], work: &mut Workspace) -> f64 {
+        let Workspace { natural, tape, .. } = work;
+        natural.clear();
+        natural.extend_from_slice(learnt);
+        tape.resize(self.tape_length, 0.0);
+        let (mut log_jacobian, mut rest) = (0.0, tape.as_mut_slice());
+        for layer in self.layers.iter().rev() {
+            let tape;
+            (tape, rest) = rest.split_at_mut(layer.tape_length());
+            log_jacobian += match layer {
+                Layer::Wall(layer) => layer.forward(natural, tape),
+                Layer::Conditional(layer) => layer.forward(natural, tape),
+                Layer::Marginal(layer) => layer.forward(natural, tape),
+            };
+        }
+        let is_finite = natural.iter().fold(log_jacobian.is_finite(), |all, x| all & x.is_finite());
+        if is_finite { log_jacobian } else { f64::NEG_INFINITY }
+    }
+
+    /// Turns the `gradient` at the last point of [`forward`](Self::forward) into that of the learnt
+    /// coordinates, Jacobian included.
+    pub fn pull_back(&self, gradient: &mut [f64], work: &mut Workspace) {
+        let mut rest = work.tape.as_mut_slice();
+        for layer in &self.layers {
+            let tape;
+            (rest, tape) = rest.split_at_mut(rest.len() - layer.tape_length());
+            match layer {
+                Layer::Wall(layer) => layer.pull_back(gradient, tape),
+                Layer::Conditional(layer) => layer.pull_back(gradient, tape),
+                Layer::Marginal(layer) => layer.pull_back(gradient, tape),
+            }
+        }
+    }
+}
+
+impl fmt::Display for TransportMap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut counts = [0; 4];
+        for layer in &self.layers {
+            match layer {
+                Layer::Wall(_) => counts[0] += 1,
+                Layer::Conditional(layer) => match layer.table {
+                    ConditionalTable::Driven { .. } => counts[1] += layer.layout.len(),
+                    ConditionalTable::Constant(_) => counts[2] += layer.layout.len(),
+                },
+                Layer::Marginal(_) => counts[3] += 1,
+            }
+        }
+        let changes = [
+            "moved off a wall",
+            "centred and scaled given others",
+            "whitened by the Hessian",
+            "reshaped to a normal",
+        ];
+        let made = counts.into_iter().zip(changes).filter(|&(count, _)| count > 0);
+        let made: Vec<_> = made.map(|(count, change)| format!("{count} {change}")).collect();
+        write!(f, "Coordinates were learnt: {}.", made.join(", "))
+    }
+}

@@ -1,0 +1,63 @@
+//! Where a chain has been since its coordinates last changed.
+
+/// A chain keeps up to twice this many points.
+const KEPT: usize = 16;
+
+/// Only so many chains keep any.
+const MOST_CHAINS: usize = 8;
+
+/// Evenly spaced points in the caller's coordinates, each with its log density.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct PilotRecord {
+    points: Vec<(f64, Vec<f64>)>,
+    /// The steps from one point to the next, and those left until then.
+    spacing: u64,
+    countdown: u64,
+}
+
+impl PilotRecord {
+    pub fn new(chain: usize) -> Self {
+        Self {
+            points: Vec::new(),
+            spacing: 1,
+            countdown: if chain < MOST_CHAINS { 1 } else { u64::MAX },
+        }
+    }
+
+    pub fn peak_bytes(chain: usize, dimension: usize) -> f64 {
+        // The first chain also holds everyone's later half while it learns from them.
+        if chain < MOST_CHAINS { (4 * KEPT * 8 * dimension) as f64 } else { 0.0 }
+    }
+
+    /// Counts a step, and returns whether its point is wanted.
+    #[inline]
+    pub fn is_due(&mut self) -> bool {
+        self.countdown -= 1;
+        self.countdown == 0
+    }
+
+    #[cold]
+    pub fn push(&mut self, point: Vec<f64>, log_density: f64) {
+        self.points.push((log_density, point));
+        if self.points.len() == 2 * KEPT {
+            self.points = self.points.drain(..).skip(1).step_by(2).collect();
+            self.spacing *= 2;
+        }
+        self.countdown = self.spacing;
+    }
+
+    /// The later half of each record, in the order of the log densities, and whether the chains are
+    /// still climbing: whether most of those are above all that came before.
+    pub fn merge<'a>(records: impl Iterator<Item = &'a Self>) -> (Vec<&'a Vec<f64>>, bool) {
+        let (mut late, mut highest) = (Vec::new(), f64::NEG_INFINITY);
+        for Self { points, .. } in records {
+            let (first, second) = points.split_at(points.len() / 2);
+            highest = first.iter().fold(highest, |highest, point| highest.max(point.0));
+            late.extend(second);
+        }
+        late.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let is_climbing = late.get(late.len() / 2).is_none_or(|median| median.0 > highest + 1.0);
+        (late.into_iter().map(|(_, point)| point).collect(), is_climbing)
+    }
+}
