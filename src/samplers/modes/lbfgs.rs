@@ -78,6 +78,11 @@ impl Climb {
         Ok(climb)
     }
 
+    /// Whether the length of the heading is an estimate of the way to a top, and not just a guess.
+    pub fn knows_curvature(&self) -> bool {
+        !self.pairs.is_empty()
+    }
+
     /// Takes steps until it is over, but at most `steps`.
     pub fn finish(mut self, objective: &mut Objective<'_>, steps: usize) -> Result<Self> {
         for _ in 0..steps {

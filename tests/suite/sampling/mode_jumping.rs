@@ -156,6 +156,17 @@ fn skewed_modes_in_fifty_dimensions_get_their_weights() {
     });
 }
 
+/// On a line, every other step of a climb points at the first mode.
+#[test]
+fn a_light_narrow_mode_on_a_line_is_found_whatever_the_seed() {
+    let density = mixture([lump(0.98, 0.0, 1.0), lump(0.02, 16.0, 0.1)]);
+    for seed in 1..=10 {
+        for draws in both(&Run::new().seed(seed), &density, vec![0.0]) {
+            assert_chance(draws, 0.02, |x| x[0] > 8.0);
+        }
+    }
+}
+
 #[test]
 fn units_and_offsets_do_not_matter() {
     for (unit, offset) in [(1e-6, 1.0), (1e8, -1e12)] {

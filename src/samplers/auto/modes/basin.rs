@@ -188,11 +188,11 @@ impl Basin {
             || self.frame.squared_distance(&self.top.point, point) < CORE * CORE
     }
 
-    /// Whether the ray from `point` along `heading` passes by the top.
-    pub fn lies_along(&self, point: &[f64], heading: &[f64]) -> bool {
+    /// Whether at most so many `steps` of `heading` lead from `point` to the top.
+    pub fn lies_along(&self, point: &[f64], heading: &[f64], steps: f64) -> bool {
         let mut miss = self.frame.between(point, &self.top.point);
         let heading = self.frame.standardise(heading.to_vec());
-        let along = (dot(&miss, &heading) / dot(&heading, &heading)).max(0.0);
+        let along = (dot(&miss, &heading) / dot(&heading, &heading)).max(0.0).min(steps);
         add_scaled(&mut miss, -along, &heading);
         dot(&miss, &miss) < CORE * CORE
     }

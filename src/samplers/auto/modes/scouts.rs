@@ -29,9 +29,9 @@ const SHELL: usize = 16;
 /// A scout whose log density is this near to a normal mode's belongs to that mode.
 const AS_PREDICTED: f64 = 1.0;
 
-/// A scout does not climb if its log density has fallen this many times further than a normal's
-/// would. It is on an exponential wall, and the way back is long.
-const HOPELESS: f64 = 1e3;
+/// Once a climb knows the curvature, a top that is more than so many of its steps ahead is not where it
+/// is heading: it is about to reach a nearer one. On a quartic the top is about four steps ahead.
+const MOST_STEPS_AHEAD: f64 = 10.0;
 
 /// A climb ends at this gain in log density, or after so many steps.
 const TOLERANCE: f64 = 1e-3;
@@ -167,9 +167,12 @@ impl Scouts<'_, '_> {
                 break;
             }
             let level = self.objective.level(&point, &mut gradient)?;
-            if !self.dismiss(&point, level, host)
-                && level > best.as_ref().map_or(f64::NEG_INFINITY, |best| best.level)
-            {
+            let explains = |basin: &Basin| {
+                (basin.top.level - basin.normal_drop(&point) - level).abs() < AS_PREDICTED
+            };
+            if let Some(basin) = self.basins.iter().position(explains) {
+                self.hit(basin);
+            } else if level > best.as_ref().map_or(f64::NEG_INFINITY, |best| best.level) {
                 best = Some(Visit { point, level });
             }
         }
@@ -181,19 +184,6 @@ impl Scouts<'_, '_> {
             shells.reach = Some(0.5 * scale);
         }
         Ok(())
-    }
-
-    /// Whether the level at a scout shows that it need not climb.
-    fn dismiss(&mut self, point: &[f64], level: f64, host: usize) -> bool {
-        let explains = |basin: &Basin| {
-            (basin.top.level - basin.normal_drop(point) - level).abs() < AS_PREDICTED
-        };
-        if let Some(basin) = self.basins.iter().position(explains) {
-            self.hit(basin);
-            return true;
-        }
-        let host = &self.basins[host];
-        host.top.level - level > HOPELESS * host.normal_drop(point)
     }
 
     /// Climbs from `point` on the axes of mode `host`, and records the mode where that ends.
@@ -208,7 +198,10 @@ impl Scouts<'_, '_> {
             }
             let near = self.nearest(&climb.point);
             let basin = &self.basins[near];
-            if climb.level < basin.top.level && basin.lies_along(&climb.point, &climb.heading) {
+            let steps = if climb.knows_curvature() { MOST_STEPS_AHEAD } else { f64::INFINITY };
+            if climb.level < basin.top.level
+                && basin.lies_along(&climb.point, &climb.heading, steps)
+            {
                 return Ok(self.hit(near));
             }
             if climb.is_over {
