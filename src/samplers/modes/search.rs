@@ -10,7 +10,7 @@ use super::laplace::Peak;
 use super::objective::{Objective, axis, moved};
 use crate::error::{Error, Result};
 use crate::linalg::vector::{add_scaled, dot};
-use crate::samplers::core::{Report, check_coordinates};
+use crate::samplers::core::{ChainRng, Report, check_coordinates};
 use crate::support::memory;
 use crate::target::{
     Constraints, DensityError, Fallible, GradientDensity, TargetDensity, Unconstrained,
@@ -98,7 +98,7 @@ impl<T> ModeSearch<T> {
     }
 
     /// Keeps the search within `constraints`. The density, the starts and the results are all in
-    /// natural units.
+    /// natural units. Leave an angle free: a periodic constraint gives [`Error::Mismatch`].
     pub fn constraints(self, constraints: Constraints) -> Self {
         Self { constraints: Some(Arc::new(constraints)), ..self }
     }
@@ -162,6 +162,16 @@ impl<T> ModeSearch<T> {
                 constraints.check(&start, report.chain)?;
                 free.resize(constraints.free_length(), 0.0);
                 constraints.unconstrain(&start, &mut free);
+                // Only an angle has an auxiliary variable, which has no mode of the caller's.
+                let mut lifted = free.clone();
+                constraints.lift(&start, &mut lifted, &mut ChainRng::new(0));
+                if lifted != free {
+                    return Err(Error::Mismatch {
+                        what: "an angle in a search for modes",
+                        expected: "a free coordinate".to_owned(),
+                        found: "periodic".to_owned(),
+                    });
+                }
             }
             None => check_coordinates(&start, report.chain)?,
         }

@@ -199,6 +199,61 @@ fn chains_are_moved_out_of_a_negligible_mode() {
     }
 }
 
+/// The posterior of posteriordb's hares and lynxes, in logarithms, by the Runge-Kutta method.
+fn lotka_volterra() -> impl Fn(&[f64]) -> f64 + Sync {
+    let folder = std::path::PathBuf::from(std::env::var_os("ERGODIC_DATA").unwrap());
+    let bytes = std::fs::read(folder.join("posteriordb/lotka_volterra/data.json")).unwrap();
+    let data: serde_json::Value = serde_json::from_slice(&bytes).unwrap();
+    let mut counts: Vec<[f64; 2]> = serde_json::from_value(data["y"].clone()).unwrap();
+    counts.insert(0, serde_json::from_value(data["y_init"].clone()).unwrap());
+    move |x| {
+        let [a, b, c, d, hares, lynxes, errors @ ..]: [f64; 8] =
+            std::array::from_fn(|i| x[i].exp());
+        let rates = [(a - 1.0) / 0.5, b / 0.05 - 1.0, (c - 1.0) / 0.5, d / 0.05 - 1.0];
+        let others = [(hares / 10.0).ln(), (lynxes / 10.0).ln(), x[6] + 1.0, x[7] + 1.0];
+        let mut level =
+            standard_normal(&rates) + standard_normal(&others) + x[..4].iter().sum::<f64>();
+        let (mut state, growth) =
+            ([x[4], x[5]], |[u, v]: [f64; 2]| [a - b * v.exp(), d * u.exp() - c]);
+        for count in &counts {
+            level += standard_normal(&[0, 1].map(|k| (state[k] - count[k].ln()) / errors[k]))
+                - x[6]
+                - x[7];
+            for _ in 0..5 {
+                let ahead =
+                    |by: f64, slope: [f64; 2]| growth([0, 1].map(|k| state[k] + by * slope[k]));
+                let first = growth(state);
+                let second = ahead(0.1, first);
+                let third = ahead(0.1, second);
+                let last = ahead(0.2, third);
+                state = [0, 1]
+                    .map(|k| state[k] + (first[k] + 2.0 * (second[k] + third[k]) + last[k]) / 30.0);
+            }
+        }
+        if level.is_nan() { f64::NEG_INFINITY } else { level }
+    }
+}
+
+/// The main mode has a first rate of 0.55 ± 0.06, and the one about 40 nats down 1.0. From the latter
+/// the search fails in about one run in 12, so it does in three of five about once in 200.
+#[test]
+#[ignore = "needs ERGODIC_DATA"]
+fn lotka_volterra_is_right_from_the_prior_means_and_from_its_minor_mode() {
+    let density = lotka_volterra();
+    let means = [1.0, 0.05, 1.0, 0.05, 10.0, 10.0, 0.37, 0.37].map(f64::ln).to_vec();
+    let near = [1.0, 0.063, 1.22, 0.043, 30.0, 8.0, 0.7, 0.7].map(f64::ln).to_vec();
+    let minor = ModeSearch::new(&density).find(near).unwrap().point;
+    assert!(minor[0].abs() < 0.1);
+    for starts in [Starts::from(means), Starts::each(vec![minor; 4])] {
+        let is_right = |&seed: &u64| {
+            let run = Run::new().draws(1_000).seed(seed);
+            let draws = run.sample(&Auto::new(&density), starts.clone()).unwrap();
+            (draws.summary()[0].mean.exp() - 0.55).abs() < 0.06
+        };
+        assert!((1..=5).filter(is_right).count() >= 3);
+    }
+}
+
 #[test]
 fn any_warm_up_number_of_chains_and_threads_will_do() {
     let density = mixture([lump(0.4, -6.0, 1.0), lump(0.6, 6.0, 1.0)]);

@@ -230,5 +230,7 @@ fn bad_starts_are_refused_and_failures_on_the_way_are_not() {
         search.find_all([vec![1.0], vec![1.0; 2]]),
         Err(Error::LengthMismatch { .. })
     ));
+    let angle = search.clone().constraints(Constraints::new().angle(1));
+    assert!(matches!(angle.find(vec![1.0]), Err(Error::Mismatch { .. })));
     assert!(search.find(vec![1.0; 5_000_000]).unwrap_err().to_string().contains("Laplace"));
 }

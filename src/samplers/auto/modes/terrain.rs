@@ -9,6 +9,9 @@ use crate::samplers::hamiltonian::HamiltonianKernel;
 use crate::samplers::modes::Objective;
 use crate::target::{DensityError, GradientDensity, TargetDensity};
 
+/// A log density, or why there is none.
+type Level = Result<f64, DensityError>;
+
 /// A kernel that moves within one mode, and how it reads a target `T`.
 pub(crate) trait LocalKernel<T>: KernelOn<T> + TerrainKernel {
     const HAS_GRADIENT: bool;
@@ -53,7 +56,7 @@ impl<T: TargetDensity<[f64]>> LocalKernel<T> for IndependenceKernel {
 /// A log density for either kind of kernel. Its type is erased, so that they are compiled only once
 /// more, however many targets there are.
 pub(crate) struct Ground<'a> {
-    pub density: &'a dyn Fn(&[f64], &mut [f64]) -> Result<f64, DensityError>,
+    pub density: &'a dyn Fn(&[f64], &mut [f64]) -> Level,
     pub natural_point: &'a dyn Fn(&[f64]) -> Option<Vec<f64>>,
 }
 
