@@ -40,7 +40,7 @@ const TRAVEL: f64 = 2.0;
 /// Each stage raises the likelihood's power as far as the weights allow, resamples, and moves the
 /// particles until they have forgotten their parents. They live on 32 islands that are resampled
 /// apart, and the spread between those gives the standard errors. Climbs from the
-/// particles look for modes that they have missed. See the [guide](super).
+/// particles look for modes that they have missed. See the [guide](crate::samplers::tempering).
 ///
 /// A stage costs about 10d evaluations a particle in d dimensions, in at most 30(d + 1) moves. Memory is
 /// linear in particles times d. Setters never fail: a bad setting is an error when sampling starts.
