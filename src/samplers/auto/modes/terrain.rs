@@ -10,7 +10,7 @@ use crate::samplers::modes::Objective;
 use crate::target::{DensityError, GradientDensity, TargetDensity};
 
 /// A log density, or why there is none.
-type Level = Result<f64, DensityError>;
+type LevelOrFailure = Result<f64, DensityError>;
 
 /// A kernel that moves within one mode, and how it reads a target `T`.
 pub(crate) trait LocalKernel<T>: KernelOn<T> + TerrainKernel {
@@ -56,7 +56,7 @@ impl<T: TargetDensity<[f64]>> LocalKernel<T> for IndependenceKernel {
 /// A log density for either kind of kernel. Its type is erased, so that they are compiled only once
 /// more, however many targets there are.
 pub(crate) struct Ground<'a> {
-    pub density: &'a dyn Fn(&[f64], &mut [f64]) -> Level,
+    pub density: &'a dyn Fn(&[f64], &mut [f64]) -> LevelOrFailure,
     pub natural_point: &'a dyn Fn(&[f64]) -> Option<Vec<f64>>,
 }
 
