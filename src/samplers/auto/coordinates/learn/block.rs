@@ -135,8 +135,7 @@ impl BlockFit {
         }
         for j in (0..base.len()).filter(|&j| !touched[j].is_empty()) {
             if survey.columns[j]
-                .trend(moved)
-                .is_some_and(|trend| trend.abs() * survey.spreads[moved] > FAINT)
+                .coupling(moved).is_some_and(|c| c.trend.abs() * survey.spreads[moved] > FAINT)
             {
                 shifts[j] = f64::INFINITY;
             }

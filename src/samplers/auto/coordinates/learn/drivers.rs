@@ -244,14 +244,16 @@ impl Peeling {
         let Some(main) = ranked.first() else { return Ok(Vec::new()) };
         let mut driver = vec![(main.driver, 1.0)];
         for rival in ranked.iter().take(MOST_TERMS).skip(1).filter(|of| of.scale > 0.0) {
-            let ratio = |column: &HessianColumn| {
-                Some(column.trend(rival.driver)? / column.trend(main.driver)?)
+            // A sum acts in one ratio on the child's scale and on its slope, and at any point.
+            let ratios = |column: &HessianColumn| {
+                let (term, first) = (column.coupling(rival.driver)?, column.coupling(main.driver)?);
+                Some([term.trend / first.trend, term.precision / first.precision])
             };
             let pair = self.column_pair(child, &[main.driver, rival.driver], survey, probe)?;
-            if let [Some(first), Some(second)] = pair.each_ref().map(ratio)
-                && is_same(first, second)
+            if let [Some([ratio, a]), Some([b, c])] = pair.each_ref().map(ratios)
+                && [a, b, c].iter().all(|&other| is_same(ratio, other))
             {
-                driver.push((rival.driver, first));
+                driver.push((rival.driver, ratio));
             }
         }
         // Probes move the coordinate that disturbs the fewest others.

@@ -51,11 +51,8 @@ pub(super) struct HessianColumn {
 }
 
 impl HessianColumn {
-    pub fn trend(&self, other: usize) -> Option<f64> {
-        self.couplings
-            .iter()
-            .find(|coupling| coupling.other == other)
-            .map(|coupling| coupling.trend)
+    pub fn coupling(&self, other: usize) -> Option<&Coupling> {
+        self.couplings.iter().find(|coupling| coupling.other == other)
     }
 }
 
