@@ -3,6 +3,7 @@
 #[macro_use]
 mod forward;
 mod edge;
+mod far_away;
 mod identity;
 mod jitter;
 mod kernel;
@@ -15,6 +16,7 @@ mod sampler;
 pub(super) mod ziggurat;
 
 pub(super) use self::edge::{examine_nan, examine_wall};
+pub(super) use self::far_away::{AnyDensity, far_away};
 pub use self::identity::Identity;
 #[cfg(feature = "serde")]
 pub(crate) use self::identity::try_start;

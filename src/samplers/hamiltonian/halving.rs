@@ -11,6 +11,10 @@ use crate::target::GradientDensity;
 /// How far the energy may range within a step. Chosen by hand, to be rare where the step is stable.
 const ENERGY_RANGE: f64 = 2.0;
 
+/// Curvature changes the work that the force does in a step by more than it changes the energy. A
+/// change of energy that is this many times the larger is a jump in the density. Chosen by hand.
+const JUMP: f64 = 10.0;
+
 /// A step that is still too long after this many has diverged. Chosen by hand.
 const MOST_HALVINGS: u32 = 10;
 
@@ -57,9 +61,15 @@ impl PhasePoint {
         let mut energy = self.energy();
         let (mut lowest, mut highest) = (energy, energy);
         for _ in 0..1_u32 << halvings {
+            let (before, work) = (energy, (halvings > 1).then(|| self.work(part)));
             energy = self.integrate(part, trajectory, dynamics)?;
             if self.has_met_a_wall(energy - lowest, dynamics) {
                 return Ok(Err(Halt::Wall));
+            }
+            // No shorter step avoids a jump in the density, so that is left to the accept rule.
+            let change = energy - before;
+            if work.is_some_and(|work| change.abs() > JUMP * (self.work(part) - work).abs()) {
+                (lowest, highest) = (lowest + change, highest + change);
             }
             (lowest, highest) = (lowest.min(energy), highest.max(energy));
             if highest - lowest > ENERGY_RANGE {

@@ -168,6 +168,11 @@ impl PhasePoint {
         0.5 * dot(&self.momentum, &self.momentum) - self.position.log_density
     }
 
+    /// The work that the force here would do in a step at this momentum.
+    pub fn work(&self, step: LeapfrogStep) -> f64 {
+        step.drift.abs() * dot(&self.position.force, &self.momentum)
+    }
+
     /// Takes a step of the `trajectory` and returns how far the energy has fallen since the launch,
     /// which is the log of the accept ratio. If the trajectory halts, that is −∞.
     #[inline]

@@ -51,7 +51,12 @@ where
     fn check_form(&self, points: [&S::Point; 2], report: &mut Report) -> Result<()> {
         let (mut gap, mut size, rng) = (0.0, 1.0, &mut ChainRng::new(0));
         for (point, sign) in points.into_iter().zip([1.0, -1.0]) {
-            gap -= 0.5 * sign * self.log_ratio(point, report)?;
+            let log_ratio = self.log_ratio(point, report)?;
+            // The hottest replica may be where no colder one can start.
+            if !log_ratio.is_finite() {
+                return Ok(());
+            }
+            gap -= 0.5 * sign * log_ratio;
             for (beta, sign) in [(1.0, sign), (0.5, -sign)] {
                 let sampler = (self.inner)(beta);
                 let own =

@@ -245,3 +245,21 @@ fn the_log_density_is_the_callers_and_the_draws_do_not_depend_on_threads() -> Re
     assert!(errors.iter().all(|error| error.abs() < 1e-9));
     Ok(())
 }
+
+#[test]
+fn support_beyond_a_gap_is_not_cut_off() {
+    let inside = |x: f64| (0.0..1.0).contains(&x) || (3.5..4.5).contains(&x);
+    let density = |x: &[f64], _: &mut [f64]| f64::from(inside(x[0])).ln();
+    for seed in 1..=5 {
+        let run = Run::new().max_steps(100_000).seed(seed);
+        match run.sample(&Auto::with_gradient(density), vec![0.5]) {
+            Ok(draws) => {
+                assert_moments(&draws.summary()[0], 2.25, (1.75_f64.powi(2) + 1.0 / 12.0).sqrt())
+            }
+            Err(error) => assert!(
+                matches!(error, Error::SeparateModes { .. } | Error::BudgetSpent { .. }),
+                "{error}"
+            ),
+        }
+    }
+}

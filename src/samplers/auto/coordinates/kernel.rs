@@ -10,18 +10,22 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use super::learn::{far_away, learn};
+use super::learn::learn;
 use super::lessons::{Lessons, PilotProgress};
 use super::map::{PulledBack, TransportMap, Workspace};
 use super::pilot::PilotRecord;
 use crate::error::{Error, Result};
 use crate::samplers::auto::modes::{LocalKernel, ModeJumping, ModeJumpingState};
 use crate::samplers::core::{
-    Chain, ChainRng, Identity, Kernel, KernelOn, Report, Tuning, Warmup, common_dimension,
+    Chain, ChainRng, Identity, Kernel, KernelOn, Report, Tuning, Warmup, common_dimension, far_away,
 };
+use crate::support::memory;
 
 /// One step in this many looks behind a wall. Chosen by hand, to add about a tenth to the cost.
 const STEPS_A_LOOK: u32 = 8;
+
+/// It looks up to this many times as far behind as the chain is before it, for support beyond a gap.
+const FURTHEST_LOOK: f64 = 100.0;
 
 pub(crate) struct Reparameterised<K>(pub ModeJumping<K>);
 
@@ -120,10 +124,9 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Reparameterised<K> {
         let walls = map.walls().count();
         if walls > 0 && rng.random_ratio(1, STEPS_A_LOOK) {
             let (mut image, mut gradient) = (natural.clone(), vec![0.0; natural.len()]);
-            map.walls()
-                .skip(rng.random_range(0..walls))
-                .take(1)
-                .for_each(|wall| wall.reflect(&mut image));
+            let (wall, factor) =
+                (rng.random_range(0..walls), FURTHEST_LOOK.powf(rng.random::<f64>().powi(2)));
+            map.walls().skip(wall).take(1).for_each(|wall| wall.reflect(&mut image, factor));
             report.tally.evaluations += 1;
             let level =
                 far_away(&|x, gradient| K::evaluate(target, x, gradient), &image, &mut gradient);
@@ -188,6 +191,8 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Kernel for Reparameterised<K> {
         let Some(first) = chains.first() else { return Ok(Tuning::Settled) };
         let (lessons, has_map) = (first.lessons, first.mapped.is_some());
         if let LearningStage::Learnt(map, typical) = first.stage.clone() {
+            // Each chain has a tape, and a checkpoint gives each a copy of the map.
+            memory::check("learning coordinates", chains.len() as f64 * map.bytes())?;
             let (stage, began) = match has_map || !map.is_identity() {
                 true => (LearningStage::Adopting(map, typical), warmup.done),
                 false => (LearningStage::Piloting, lessons.began),
@@ -320,20 +325,13 @@ where
         report: &mut Report,
     ) -> Result<()> {
         chain.stage = LearningStage::Fixed;
-        let learnt = match chain.mapped.as_deref() {
-            None => None,
-            // A wall may have moved with the target. Any other map holds for every target.
-            Some(MappedPoint { map, .. }) if map.walls().next().is_some() => {
-                chain.inner =
-                    self.0.start(&PulledBack::new(target, None), point.clone(), report)?;
-                chain.mapped = None;
-                None
-            }
-            Some(MappedPoint { map, natural, .. }) => {
-                Error::check_length("the point", natural.len(), point.len())?;
-                Some(map.invert(point))
-            }
-        };
+        Error::check_length("the point", Self::point(chain).len(), point.len())?;
+        let mut learnt = chain.mapped.as_ref().map(|mapped| mapped.map.invert(point));
+        // A map holds for any target, unless a wall has moved.
+        if learnt.take_if(|learnt| learnt.iter().any(|z| !z.is_finite())).is_some() {
+            chain.inner = self.0.start(&PulledBack::new(target, None), point.clone(), report)?;
+            chain.mapped = None;
+        }
         let ReparameterisedState { inner, mapped, .. } = chain;
         pulled_back(target, mapped, |target| {
             self.0.move_to(target, inner, learnt.as_ref().unwrap_or(point), report)

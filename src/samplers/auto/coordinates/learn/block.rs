@@ -135,7 +135,8 @@ impl BlockFit {
         }
         for j in (0..base.len()).filter(|&j| !touched[j].is_empty()) {
             if survey.columns[j]
-                .coupling(moved).is_some_and(|c| c.trend.abs() * survey.spreads[moved] > FAINT)
+                .coupling(moved)
+                .is_some_and(|c| c.trend.abs() * survey.spreads[moved] > FAINT)
             {
                 shifts[j] = f64::INFINITY;
             }

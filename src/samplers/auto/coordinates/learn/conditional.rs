@@ -8,9 +8,10 @@ use super::survey::Survey;
 use crate::error::Result;
 use crate::linalg::vector::add_scaled;
 use crate::samplers::auto::coordinates::map::{BlockLayout, ConditionalLayer, ConditionalTable};
+use crate::support::memory;
 
 /// The most parameters that a layer may have beyond two a coordinate: at each knot, and if it is
-/// constant. They keep its table to some tens of megabytes.
+/// constant. At these limits a knot takes 4 MB, and a constant layer 17 MB.
 const MOST_DRIVEN: usize = 250_000;
 const MOST_CONSTANT: usize = 2_100_000;
 
@@ -53,6 +54,7 @@ pub(super) fn driven(
     let Some(fit) = BlockFit::new(block, &driver, survey, &point, MOST_DRIVEN) else {
         return Ok(None);
     };
+    memory::check("learning coordinates", Curve::most_bytes(fit.layout.width()))?;
     let guess = fit.first_guess(survey, &point);
     let Some(first) = fit.fit(probe, &mut point, &guess, f64::INFINITY)? else { return Ok(None) };
 

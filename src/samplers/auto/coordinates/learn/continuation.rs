@@ -44,6 +44,11 @@ type Corrector<'a> = dyn FnMut(f64, Vec<f64>, &[f64]) -> Result<Option<Knot>> + 
 pub(super) struct Curve(VecDeque<Knot>);
 
 impl Curve {
+    /// What the spline of a curve of rows of this `width` can come to.
+    pub fn most_bytes(width: usize) -> f64 {
+        (4 * MOST_TRIES * size_of::<f64>()) as f64 * width as f64
+    }
+
     /// Covers at least the `range`.
     pub fn follow(
         first: Knot,

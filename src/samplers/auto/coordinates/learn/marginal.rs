@@ -17,7 +17,7 @@ use crate::samplers::auto::coordinates::map::MarginalLayer;
 const LINES: usize = 4;
 
 /// Their log densities may differ by this much, where they are within `BULK` of the first knot's.
-const DISAGREEMENT: f64 = 1.5;
+const DISAGREEMENT: f64 = 3.0;
 const BULK: f64 = 3.0;
 
 /// The error that a predicted log density may have. That of the spline is some twenty times less.

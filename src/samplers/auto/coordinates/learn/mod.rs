@@ -14,12 +14,11 @@ mod survey;
 mod walls;
 
 use self::drivers::Peeling;
-pub(super) use self::probe::far_away;
-use self::probe::{AnyDensity, Probe};
+use self::probe::Probe;
 use self::survey::Survey;
 use super::map::{Layer, TransportMap};
 use crate::error::Result;
-use crate::samplers::core::Report;
+use crate::samplers::core::{AnyDensity, Report};
 
 /// No further layer is tried after this many values and gradients, and so many more a coordinate.
 const BUDGET: usize = 5_000;

@@ -1,25 +1,17 @@
 //! Asks the target about points of our choosing, in the coordinates learnt so far.
 
 use std::cell::RefCell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::error::Result;
 use crate::samplers::auto::coordinates::map::{Layer, TransportMap, Workspace};
-use crate::samplers::core::Report;
-use crate::target::DensityError;
+use crate::samplers::core::{AnyDensity, Report, far_away};
 
 /// The step of a forward difference, in conditional standard deviations. Its bias is half of this,
 /// and its rounding error about 1e-12 times the log density.
 const DIFFERENCE: f64 = 1e-4;
 
-/// A log density below this stands for minus infinity.
-const OUTSIDE: f64 = -1e200;
-
 /// Each panic prints a message, so after this many the probes ask nothing more.
 const MOST_PANICS: usize = 8;
-
-/// A density that writes its gradient, unless it is handed an empty one.
-pub(crate) type AnyDensity<'a> = dyn Fn(&[f64], &mut [f64]) -> Result<f64, DensityError> + 'a;
 
 pub(super) struct Probe<'a> {
     density: &'a AnyDensity<'a>,
@@ -95,8 +87,7 @@ impl<'a> Probe<'a> {
         }
     }
 
-    /// The log density, which is NaN if it fails, panics or is +∞. No chain goes to these points, so
-    /// that is no error.
+    /// The log density, which is NaN if it fails, panics or is +∞.
     pub fn level(&mut self, point: &[f64]) -> Result<f64> {
         self.questions += 1;
         let mut spare = std::mem::take(&mut self.spare);
@@ -153,18 +144,4 @@ impl<'a> Probe<'a> {
         self.report.tally.evaluations += 1;
         self.report.check_interrupted().map(|()| level.unwrap_or(f64::NAN))
     }
-}
-
-/// The log density where no chain has been, as [`Probe::level`] has it, or none after a panic.
-pub(crate) fn far_away(
-    density: &AnyDensity<'_>,
-    point: &[f64],
-    gradient: &mut [f64],
-) -> Option<f64> {
-    gradient.fill(0.0);
-    Some(match catch_unwind(AssertUnwindSafe(|| density(point, gradient))).ok()? {
-        Ok(..=OUTSIDE) => f64::NEG_INFINITY,
-        Ok(level) if level < f64::INFINITY => level,
-        _ => f64::NAN,
-    })
 }

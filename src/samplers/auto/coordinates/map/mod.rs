@@ -66,6 +66,22 @@ impl TransportMap {
         self.layers.push(layer);
     }
 
+    /// About how much memory it takes, with one tape.
+    pub fn bytes(&self) -> f64 {
+        let numbers = self.layers.iter().map(|layer| match layer {
+            Layer::Conditional(layer) => {
+                layer.layout.width()
+                    * match &layer.table {
+                        ConditionalTable::Constant(_) => 1,
+                        ConditionalTable::Driven { rows, .. } => 2 * rows.knots().len(),
+                    }
+            }
+            Layer::Marginal(layer) => 20 * layer.quantiles.knots().len(),
+            Layer::Wall(_) => 8,
+        });
+        8.0 * (numbers.sum::<usize>() + self.tape_length) as f64
+    }
+
     pub fn is_identity(&self) -> bool {
         self.layers.is_empty()
     }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use super::TransportMap;
+use crate::samplers::core::AnyDensity;
 use crate::target::{DensityError, GradientDensity, TargetDensity};
 
 /// The most points that are passed on in one call, which is as many as a kernel asks for.
@@ -47,7 +48,7 @@ impl TransportMap {
         learnt: &[f64],
         gradient: &mut [f64],
         work: &mut Workspace,
-        density: &dyn Fn(&[f64], &mut [f64]) -> Result<f64, DensityError>,
+        density: &AnyDensity<'_>,
     ) -> Result<f64, DensityError> {
         let log_jacobian = self.forward(learnt, work);
         if log_jacobian == f64::NEG_INFINITY {

@@ -30,11 +30,11 @@ impl WallLayer {
         self.bounds.is_at_edge(natural[self.coordinate])
     }
 
-    /// Moves a natural point to its mirror image in the nearer wall.
-    pub fn reflect(&self, natural: &mut [f64]) {
+    /// Moves a natural point behind the nearer wall, `factor` times as far as it was before it.
+    pub fn reflect(&self, natural: &mut [f64], factor: f64) {
         let (x, Bounds { lower, upper, .. }) = (&mut natural[self.coordinate], self.bounds);
         let wall = if *x - lower < upper - *x { lower } else { upper };
-        *x = wall + (wall - *x);
+        *x = wall + factor * (wall - *x);
     }
 
     #[inline]
