@@ -5,8 +5,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use ergodic::Result;
 use ergodic::prelude::*;
+use ergodic::{Error, Result};
 
 use super::hard::{Score, Target};
 use super::harness::*;
