@@ -29,7 +29,12 @@ const LOPSIDED: f64 = 1.3;
 /// A layer is kept if it differs from a linear one by this many standard deviations within the bulk.
 const MATERIAL: f64 = 1.5;
 
-/// It is dropped if it puts over this share of the pilot's values further out than so many standard
+/// A driver whose partial correlation with some other coordinate is above this is held to a part of
+/// its range, in the pilot too. That is then widened on each side by so many times itself.
+const HELD: f64 = 0.2;
+const HELD_MARGIN: f64 = 1.0;
+
+/// A layer is dropped if it puts over this share of the pilot's values further out than so many standard
 /// deviations. That shows a conditional with two modes, such as the arcs of a ring.
 const STRAY_SHARE: f64 = 0.1;
 const STRAY: f64 = 8.0;
@@ -95,7 +100,9 @@ pub(super) fn driven(
         add_scaled(&mut linear, at - mean, &rates);
         [own, linear]
     };
-    let is_material = [low.min(least), high.max(most)].map(rivals).iter().any(|[own, linear]| {
+    let [low, high] = [low.min(least), high.max(most)];
+    let margin = if is_held(moved, &fit.layout, survey) { HELD_MARGIN * (high - low) } else { 0.0 };
+    let is_material = [low - margin, high + margin].map(rivals).iter().any(|[own, linear]| {
         fit.distance(own, linear, &point).max(fit.distance(linear, own, &point)) > MATERIAL
     });
     if !is_material {
@@ -109,6 +116,11 @@ pub(super) fn driven(
     let layer =
         ConditionalLayer { layout: fit.layout, table: ConditionalTable::Driven { driver, rows } };
     Ok((is_likelier && suits(&layer, probe)).then_some(layer))
+}
+
+fn is_held(driver: usize, layout: &BlockLayout, survey: &Survey) -> bool {
+    let mut holders = survey.correlations(driver).filter(|(_, correlation)| correlation.abs() > HELD);
+    holders.any(|(i, _)| !layout.coordinates.contains(&i))
 }
 
 /// Of the block's values in `point`, with the tails of Student's t₄ so that no outlier decides.

@@ -127,10 +127,15 @@ impl Survey {
         }
     }
 
-    /// The sum of a coordinate's squared partial correlations with the others.
-    pub fn dependence(&self, i: usize) -> f64 {
+    /// The coordinates that one is coupled to, each with their partial correlation.
+    pub fn correlations(&self, i: usize) -> impl Iterator<Item = (usize, f64)> {
         let HessianColumn { sd, couplings, .. } = &self.columns[i];
-        couplings.iter().map(|c| (c.precision * sd * self.columns[c.other].sd).powi(2)).sum()
+        couplings.iter().map(move |c| (c.other, -c.precision * sd * self.columns[c.other].sd))
+    }
+
+    /// The sum of their squares.
+    pub fn dependence(&self, i: usize) -> f64 {
+        self.correlations(i).map(|(_, correlation)| correlation * correlation).sum()
     }
 
     /// The change in a coordinate's own log precision over its spread.
