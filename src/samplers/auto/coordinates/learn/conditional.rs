@@ -119,7 +119,8 @@ pub(super) fn driven(
 }
 
 fn is_held(driver: usize, layout: &BlockLayout, survey: &Survey) -> bool {
-    let mut holders = survey.correlations(driver).filter(|(_, correlation)| correlation.abs() > HELD);
+    let mut holders =
+        survey.correlations(driver).filter(|(_, correlation)| correlation.abs() > HELD);
     holders.any(|(i, _)| !layout.coordinates.contains(&i))
 }
 

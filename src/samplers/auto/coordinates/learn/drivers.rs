@@ -9,9 +9,10 @@ use super::probe::Probe;
 use super::survey::{FAINT, HessianColumn, Survey};
 use crate::error::Result;
 
-/// A coordinate is tried as a driver if its squared effects add up to this. For a normal child, whose
-/// layer is cheap and exact, the driver's effect on itself counts too.
+/// A coordinate is tried as a driver if its squared effects add up to the first of these. A normal
+/// child's layer is cheap and exact, so for that a nonlinearity of the second is enough.
 const WORTH_TRYING: f64 = 0.25;
+const SUSPECT: f64 = 0.05;
 
 /// Only a scale can make a neck, so a bend counts for this much in choosing among drivers.
 const BEND_WEIGHT: f64 = 0.1;
@@ -211,8 +212,8 @@ impl Peeling {
     ) -> Vec<Influence> {
         let is_normal = survey.is_normal(child);
         let is_worthy = |of: &Influence| {
-            let itself = if is_normal { survey.nonlinearity(of.driver) } else { 0.0 };
-            broods[of.driver].squares + itself * itself > WORTH_TRYING
+            broods[of.driver].squares > WORTH_TRYING
+                || is_normal && survey.nonlinearity(of.driver) > SUSPECT
         };
         let most_scaled = own.iter().map(|of| self.most_scaled[of.driver]).fold(1.0, f64::max);
         let claim = |of: &Influence| {
