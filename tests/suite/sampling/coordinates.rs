@@ -263,3 +263,13 @@ fn support_beyond_a_gap_is_not_cut_off() {
         }
     }
 }
+
+/// Each mode is a bend that calls for a map, which would put the other far out.
+#[test]
+fn a_map_hides_no_mode() {
+    let target = &Target::named("signs_6");
+    for seed in 1..=10 {
+        let draws = Run::new().seed(seed).sample(&Auto::with_gradient(target), target.start());
+        assert!(Score::of(&draws.unwrap(), target).is_right(), "{seed}");
+    }
+}

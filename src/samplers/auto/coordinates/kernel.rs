@@ -15,7 +15,7 @@ use super::lessons::{Lessons, PilotProgress};
 use super::map::{PulledBack, TransportMap, Workspace};
 use super::pilot::PilotRecord;
 use crate::error::{Error, Result};
-use crate::samplers::auto::modes::{LocalKernel, ModeJumping, ModeJumpingState};
+use crate::samplers::auto::modes::{LocalKernel, ModeJumping, ModeJumpingState, other_peaks};
 use crate::samplers::core::{
     Chain, ChainRng, Identity, Kernel, KernelOn, Report, Tuning, Warmup, common_dimension, far_away,
 };
@@ -26,6 +26,14 @@ const STEPS_A_LOOK: u32 = 8;
 
 /// It looks up to this many times as far behind as the chain is before it, for support beyond a gap.
 const FURTHEST_LOOK: f64 = 100.0;
+
+/// Before a map is adopted, scouts look for modes that it would hide. They get about what the search
+/// for modes gets in an easy run, up to the dimension beyond which their Hessians would take long.
+const SCOUTING: f64 = 500.0;
+const SCOUTED_DIMENSIONS: usize = 128;
+
+/// A map hides a mode that it puts over this many standard deviations out.
+const HIDDEN: f64 = 5.0;
 
 pub(crate) struct Reparameterised<K>(pub ModeJumping<K>);
 
@@ -47,14 +55,24 @@ pub struct ReparameterisedState<State> {
 enum LearningStage {
     Piloting,
     /// This chain is to learn from these points, while the others wait.
-    Probing(Vec<Vec<f64>>),
+    Probing(Vec<(f64, Vec<f64>)>),
     Waiting,
-    /// A map and a typical point in it: as the first chain has learnt them, and as each is to take
-    /// them up.
-    Learnt(Arc<TransportMap>, Vec<f64>),
-    Adopting(Arc<TransportMap>, Vec<f64>),
+    /// What the first chain has learnt, and then what each is to take up.
+    Learnt(NewCoordinates),
+    Adopting(NewCoordinates),
     /// Something else moves the chain or changes its target, so there is nothing to learn.
     Fixed,
+}
+
+/// The outcome of a lesson.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+struct NewCoordinates {
+    map: Arc<TransportMap>,
+    /// A good point in them, for a chain whose own is not.
+    typical: Vec<f64>,
+    /// Whether that is the top of another mode, where the second chain is to go.
+    is_another_mode: bool,
 }
 
 /// A chain's map, with where it takes the inner kernel's point.
@@ -137,18 +155,53 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Reparameterised<K> {
         }
     }
 
+    /// A map is fitted to one mode, and may put another out of reach. There is then no map.
+    fn lesson<T>(
+        &self,
+        target: &T,
+        pilot: &[(f64, Vec<f64>)],
+        Lessons { has_gradient, has_false_wall, .. }: Lessons,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<NewCoordinates>
+    where
+        K: LocalKernel<T>,
+    {
+        let density = &|x: &[f64], gradient: &mut [f64]| K::evaluate(target, x, gradient);
+        let points = pilot.iter().map(|(_, point)| point.clone()).collect();
+        let (map, typical) = learn(density, (has_gradient, !has_false_wall), points, report)?;
+        let scouts = self.0.searches != Some(false)
+            && !map.is_identity()
+            && typical.len() <= SCOUTED_DIMENSIONS;
+        let peaks = if scouts {
+            other_peaks::<K, T>(target, pilot, SCOUTING, rng, report)?
+        } else {
+            Vec::new()
+        };
+        Ok(
+            match peaks.into_iter().find(|peak| !map.invert(peak).iter().all(|z| z.abs() < HIDDEN))
+            {
+                Some(typical) => {
+                    NewCoordinates { map: Arc::default(), typical, is_another_mode: true }
+                }
+                None => NewCoordinates { map: map.into(), typical, is_another_mode: false },
+            },
+        )
+    }
+
     /// Starts the inner kernel afresh in the coordinates of `map`, where the chain is if it can.
     fn adopt<T>(
         &self,
         target: &T,
         chain: &mut ReparameterisedState<K::State>,
-        (map, typical): (Arc<TransportMap>, Vec<f64>),
+        NewCoordinates { map, typical, is_another_mode }: NewCoordinates,
         report: &mut Report,
     ) -> Result<()>
     where
         K: for<'a> LocalKernel<PulledBack<'a, T>>,
     {
-        let point = map.invert(Self::point(chain));
+        let is_sent = is_another_mode && report.chain == 1;
+        let point = if is_sent { typical.clone() } else { map.invert(Self::point(chain)) };
         let mut mapped =
             (!map.is_identity()).then(|| MappedPoint { map, ..MappedPoint::default() }.into());
         chain.inner =
@@ -190,18 +243,17 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Kernel for Reparameterised<K> {
     fn pool(&self, chains: &mut [&mut Self::State], warmup: Warmup) -> Result<Tuning> {
         let Some(first) = chains.first() else { return Ok(Tuning::Settled) };
         let (lessons, has_map) = (first.lessons, first.mapped.is_some());
-        if let LearningStage::Learnt(map, typical) = first.stage.clone() {
+        if let LearningStage::Learnt(new) = first.stage.clone() {
             // Each chain has a tape, and a checkpoint gives each a copy of the map.
-            memory::check("learning coordinates", chains.len() as f64 * map.bytes())?;
-            let (stage, began) = match has_map || !map.is_identity() {
-                true => (LearningStage::Adopting(map, typical), warmup.done),
-                false => (LearningStage::Piloting, lessons.began),
-            };
-            for chain in chains {
-                chain.stage = stage.clone();
-                chain.lessons =
-                    Lessons { count: lessons.count + 1, began, is_overdue: false, ..lessons };
+            memory::check("learning coordinates", chains.len() as f64 * new.map.bytes())?;
+            let (mut lessons, mut stage) =
+                (lessons.after(new.is_another_mode), LearningStage::Piloting);
+            if has_map || !new.map.is_identity() || new.is_another_mode {
+                (lessons.began, stage) = (warmup.done, LearningStage::Adopting(new));
             }
+            chains
+                .iter_mut()
+                .for_each(|chain| (chain.lessons, chain.stage) = (lessons, stage.clone()));
             return Ok(Tuning::Learning);
         }
 
@@ -295,16 +347,18 @@ where
         match &mut chain.stage {
             LearningStage::Waiting | LearningStage::Learnt(..) => return Ok(()),
             LearningStage::Probing(pilot) => {
-                let Lessons { has_gradient, has_false_wall, .. } = chain.lessons;
-                let density = &|x: &[f64], gradient: &mut [f64]| K::evaluate(target, x, gradient);
-                let (map, typical) =
-                    learn(density, (has_gradient, !has_false_wall), pilot.clone(), report)?;
-                chain.stage = LearningStage::Learnt(map.into(), typical);
+                chain.stage = LearningStage::Learnt(self.lesson(
+                    target,
+                    pilot,
+                    chain.lessons,
+                    rng,
+                    report,
+                )?);
                 return Ok(());
             }
-            LearningStage::Adopting(map, typical) => {
-                let learnt = (Arc::clone(map), typical.clone());
-                self.adopt(target, chain, learnt, report)?;
+            LearningStage::Adopting(new) => {
+                let new = new.clone();
+                self.adopt(target, chain, new, report)?;
                 chain.stage = LearningStage::Piloting;
             }
             LearningStage::Piloting | LearningStage::Fixed => {}

@@ -45,6 +45,15 @@ pub(super) struct PilotProgress {
 }
 
 impl Lessons {
+    /// A lesson that has found another mode is the last before the run stalls.
+    pub fn after(self, has_other_mode: bool) -> Self {
+        Self {
+            count: if has_other_mode { MOST_LESSONS } else { self.count + 1 },
+            is_overdue: false,
+            ..self
+        }
+    }
+
     pub fn is_due(&self, warmup: Warmup, pilot: &PilotProgress) -> bool {
         // A survey takes two gradients a coordinate, which must not dwarf the run's own cost.
         let (first, half_a_survey) = match self.has_gradient {

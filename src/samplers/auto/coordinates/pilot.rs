@@ -49,7 +49,7 @@ impl PilotRecord {
 
     /// The later half of each record, in the order of the log densities, and whether the chains are
     /// still climbing: whether most of those are above all that came before.
-    pub fn merge<'a>(records: impl Iterator<Item = &'a Self>) -> (Vec<&'a Vec<f64>>, bool) {
+    pub fn merge<'a>(records: impl Iterator<Item = &'a Self>) -> (Vec<&'a (f64, Vec<f64>)>, bool) {
         let (mut late, mut highest) = (Vec::new(), f64::NEG_INFINITY);
         for Self { points, .. } in records {
             let (first, second) = points.split_at(points.len() / 2);
@@ -58,6 +58,6 @@ impl PilotRecord {
         }
         late.sort_by(|a, b| a.0.total_cmp(&b.0));
         let is_climbing = late.get(late.len() / 2).is_none_or(|median| median.0 > highest + 1.0);
-        (late.into_iter().map(|(_, point)| point).collect(), is_climbing)
+        (late, is_climbing)
     }
 }

@@ -8,7 +8,7 @@ use rand::RngExt;
 use super::basin::{Basin, Frame, Visit, median, shares};
 use super::scouts::{Landing, Scouts, Shells, survey};
 use super::settle::Settlement;
-use super::terrain::{Terrain, TerrainKernel};
+use super::terrain::{LocalKernel, Terrain, TerrainKernel};
 use crate::error::{Error, Result};
 use crate::linalg::vector::dot;
 use crate::samplers::core::{ChainRng, Report};
@@ -47,7 +47,7 @@ const LEAST_OVERLAP: f64 = 0.005;
 const MOST_MODES: usize = 64;
 const MOST_DOUBTFUL: usize = 8;
 
-/// The most chains from other places than the first mode that climb.
+/// The most other places than the first mode from which a chain climbs.
 const MOST_STRAYS: usize = 64;
 
 /// The first mode's shape is fitted to about this many draws at most.
@@ -114,16 +114,23 @@ impl<State: Clone> Atlas<State> {
             .map(|draws| (median(draws.iter().map(|at| at.level)), draws))
             .collect();
         chains.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (mut draws, mut strays) = (Vec::new(), Vec::new());
-        let (top_level, highest) = &chains[0];
-        for (level, own) in &chains {
-            if top_level - level > depth(start.len()) || are_apart(highest, own) {
-                strays.push(Visit { point: own[own.len() - 1].point.clone(), level: *level });
-            } else if draws.len() < ENOUGH_DRAWS {
-                draws.extend_from_slice(own);
+        // One chain from each place stands for it.
+        let (mut draws, mut places) = (Vec::new(), vec![&chains[0]]);
+        for chain @ (level, own) in &chains {
+            let is_at = |(its_level, its): &&(f64, Vec<Visit>)| {
+                its_level - level <= depth(start.len()) && !are_apart(its, own)
+            };
+            match places.iter().position(is_at) {
+                Some(0) if draws.len() < ENOUGH_DRAWS => draws.extend_from_slice(own),
+                None if places.len() <= MOST_STRAYS => places.push(chain),
+                _ => {}
             }
         }
-        strays.drain(..strays.len().saturating_sub(MOST_STRAYS));
+        let last = |(level, own): &&(f64, Vec<Visit>)| Visit {
+            point: own[own.len() - 1].point.clone(),
+            level: *level,
+        };
+        let strays = places[1..].iter().map(last).collect();
         Self {
             task: Task::Survey,
             draws,
@@ -206,6 +213,7 @@ impl<State: Clone> Atlas<State> {
             objective,
             limit: u64::MAX,
             origin: None,
+            are_chains: true,
         };
         for Visit { point, level } in std::mem::take(&mut self.strays) {
             terrain.has_panicked.set(false);
@@ -226,8 +234,14 @@ impl<State: Clone> Atlas<State> {
         let (objective, allowance) = (terrain.objective(report), self.allowance / share.of as f64);
         let before = objective.evaluations();
         let limit = before + allowance.ceil() as u64;
-        let scouts =
-            &mut Scouts { basins: &mut self.basins, terrain, objective, limit, origin: None };
+        let scouts = &mut Scouts {
+            basins: &mut self.basins,
+            terrain,
+            objective,
+            limit,
+            origin: None,
+            are_chains: false,
+        };
         // A shell of points that overflow costs no evaluation, so the count of shells is bounded too.
         for number in share.items(self.sent, self.sent + self.allowance as usize) {
             if scouts.is_spent()
@@ -342,23 +356,38 @@ impl<State: Clone> Atlas<State> {
                 None => self.settlements.push(mode),
             }
         }
+        // The first is the hub of the trial jumps, which no doubtful top may be.
         self.settlements.sort_by(|a, b| b.basin.log_mass.total_cmp(&a.basin.log_mass));
+        self.settlements.sort_by_key(Settlement::is_doubtful);
         if self.settlements.len() > 1 { Task::Weigh } else { Task::Done }
     }
 
-    /// The modes that the chains are to be put in, the heaviest first, and their weights. There are
-    /// none if they are right where they are.
+    /// The modes that so many `chains` are to be put in, the heaviest first, and their weights. There
+    /// are none if the chains are to stay where they are.
     ///
     /// # Errors
     ///
     /// [`Error::SeparateModes`] if jumps to one would not pass.
-    pub fn conclude(self) -> Result<Vec<(Settlement<State>, f64)>> {
+    pub fn conclude(mut self, chains: usize) -> Result<Vec<(Settlement<State>, f64)>> {
+        // A top that is no peak and that no jump reaches is most often in the neck of a funnel, and
+        // its mass is then vastly overstated. If chains are in a place that is left out, they stay
+        // there for R-hat to see.
+        let is_neck =
+            |mode: &mut Settlement<State>| mode.is_doubtful() && mode.overlap < LEAST_OVERLAP;
+        let necks: Vec<_> = self.settlements.extract_if(.., is_neck).collect();
+        if necks.iter().any(|neck| neck.basin.has_chains)
+            || !self.settlements.iter().any(|mode| mode.is_home)
+        {
+            return Ok(Vec::new());
+        }
         let weights = shares(self.settlements.iter().map(|mode| mode.basin.log_mass));
         let mut modes: Vec<_> = self.settlements.into_iter().zip(weights).collect();
-        let is_cut_off = |(mode, weight): &(Settlement<State>, f64)| {
-            mode.overlap < LEAST_OVERLAP && mode.basin.is_peak && *weight > NOTABLE
+        let notable = || modes.iter().filter(|(_, weight)| *weight > NOTABLE).map(|(mode, _)| mode);
+        // Otherwise each gets a chain, and the verdict judges the jumps.
+        let is_sure = |mode: &Settlement<State>| {
+            mode.basin.is_peak && modes[0].0.basin.is_peak || notable().count() > chains
         };
-        let is_refused = modes.iter().any(is_cut_off) && modes[0].0.basin.is_peak;
+        let is_refused = notable().any(|mode| mode.overlap < LEAST_OVERLAP && is_sure(mode));
         modes.sort_by(|a, b| b.1.total_cmp(&a.1));
         modes.retain(|(_, weight)| *weight > NEGLIGIBLE);
         if is_refused {
@@ -371,6 +400,32 @@ impl<State: Clone> Atlas<State> {
         }
         Ok(modes)
     }
+}
+
+/// The tops of the other peaks that scouts find for about `budget` evaluations, and that are not far
+/// lighter than the mode of these `draws`, each of which comes with its log density.
+pub(crate) fn other_peaks<K: LocalKernel<T>, T>(
+    target: &T,
+    draws: &[(f64, Vec<f64>)],
+    budget: f64,
+    rng: &mut ChainRng,
+    report: &mut Report,
+) -> Result<Vec<Vec<f64>>> {
+    let visits = draws.iter().map(|(level, point)| Visit { point: point.clone(), level: *level });
+    let mut atlas = Atlas::<()>::new(vec![visits.collect()], draws[0].1.clone(), budget);
+    Terrain::of::<K, T, _>(target, |terrain| {
+        atlas.survey(terrain, rng, report)?;
+        atlas.allowance = budget;
+        if atlas.basins.is_empty() {
+            Ok(())
+        } else {
+            atlas.scout(Share::WHOLE, terrain, rng, report)
+        }
+    })?;
+    let Some((home, others)) = atlas.basins.split_first() else { return Ok(Vec::new()) };
+    let least = home.log_mass.min(home.log_evidence) + NOTABLE.ln();
+    let peaks = others.iter().filter(|basin| basin.is_peak && basin.log_evidence > least);
+    Ok(peaks.map(|peak| peak.top.point.clone()).collect())
 }
 
 /// The numbers of the peaks that hold a fair share of the mass, or else of the first mode.

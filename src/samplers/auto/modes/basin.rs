@@ -59,6 +59,8 @@ pub(super) struct Basin {
     pub is_wide: bool,
     /// How many scouts it has drawn, but for those sent out around itself, which prove nothing.
     pub hits: usize,
+    /// Whether it was found by a climb from a chain.
+    pub has_chains: bool,
 }
 
 impl Frame {
@@ -143,7 +145,16 @@ impl Basin {
     pub fn at(top: Visit, metric: Metric, is_peak: bool) -> Self {
         let frame = Frame::new(top.point.clone(), metric);
         let log_mass = top.level + frame.log_volume;
-        Self { top, frame, log_mass, log_evidence: log_mass, is_peak, is_wide: false, hits: 1 }
+        Self {
+            top,
+            frame,
+            log_mass,
+            log_evidence: log_mass,
+            is_peak,
+            is_wide: false,
+            hits: 1,
+            has_chains: false,
+        }
     }
 
     /// Fits the frame and the mass to `draws`, whose `moments` are given. If the frame holds the

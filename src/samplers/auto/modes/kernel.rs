@@ -172,7 +172,7 @@ fn seat<State: Clone>(
     atlas: Atlas<State>,
 ) -> Result<()> {
     chains.iter_mut().for_each(|chain| chain.has_panicked = atlas.has_panicked());
-    let (modes, weights): (Vec<_>, Vec<_>) = atlas.conclude()?.into_iter().unzip();
+    let (modes, weights): (Vec<_>, Vec<_>) = atlas.conclude(chains.len())?.into_iter().unzip();
     if modes.is_empty() {
         return Ok(());
     }

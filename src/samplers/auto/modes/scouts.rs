@@ -51,7 +51,7 @@ const VALLEY: f64 = 1.0;
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Shells {
-    /// Where the caller started the chains, which is often amid the modes.
+    /// Where the kernel was started, which is often amid the modes.
     pub start: Vec<f64>,
     /// Shifts the sequence of scales, so that each seed has its own.
     pub offset: f64,
@@ -75,6 +75,8 @@ pub(super) struct Scouts<'s, 'a> {
     pub limit: u64,
     /// The mode around which the present shell lies, unless that lies amid several.
     pub origin: Option<usize>,
+    /// Whether they climb from where chains are, so that none may be dismissed by its heading alone.
+    pub are_chains: bool,
 }
 
 /// The scouts of one scale.
@@ -201,6 +203,7 @@ impl Scouts<'_, '_> {
             let steps = if climb.knows_curvature() { MOST_STEPS_AHEAD } else { f64::INFINITY };
             if climb.level < basin.top.level
                 && basin.lies_along(&climb.point, &climb.heading, steps)
+                && !(self.are_chains && self.has_valley((&climb.point, climb.level), near)?)
             {
                 return Ok(self.hit(near));
             }
@@ -234,7 +237,7 @@ impl Scouts<'_, '_> {
         Ok(match self.covering(&found.top.point) {
             Some(known) => self.hit(known),
             None => {
-                self.basins.push(found);
+                self.basins.push(Basin { has_chains: self.are_chains, ..found });
                 Landing::In(self.basins.len() - 1)
             }
         })
@@ -291,7 +294,11 @@ pub(super) fn measure_peak(basin: &mut Basin, objective: &mut Objective<'_>) -> 
     }
     match Peak::find(objective, point, Some(metric), EFFORT)? {
         Ok(Peak { point, level, metric }) => {
-            *basin = Basin { hits: basin.hits, ..Basin::at(Visit { point, level }, metric, true) };
+            *basin = Basin {
+                hits: basin.hits,
+                has_chains: basin.has_chains,
+                ..Basin::at(Visit { point, level }, metric, true)
+            };
         }
         Err(_) => basin.is_peak = false,
     }

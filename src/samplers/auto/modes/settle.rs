@@ -41,6 +41,11 @@ pub(super) fn spacing(steps: usize) -> usize {
 }
 
 impl<State> Settlement<State> {
+    /// Whether it is neither a peak nor where the chains were.
+    pub fn is_doubtful(&self) -> bool {
+        !self.basin.is_peak && !self.is_home
+    }
+
     /// Warms up new chains in mode `number`. `None` if they cannot move, or nothing confines them.
     pub fn found<K: TerrainKernel<State = State>>(
         kernel: &K,

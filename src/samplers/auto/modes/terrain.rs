@@ -1,10 +1,9 @@
 //! The target, as the search reads it: far from the mass, where a density was never meant to go.
 
 use std::cell::Cell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::samplers::adaptive_metropolis::IndependenceKernel;
-use crate::samplers::core::{KernelOn, Report};
+use crate::samplers::core::{KernelOn, Report, far_away};
 use crate::samplers::hamiltonian::HamiltonianKernel;
 use crate::samplers::modes::Objective;
 use crate::target::{DensityError, GradientDensity, TargetDensity};
@@ -106,12 +105,9 @@ impl<'a> Terrain<'a> {
     pub fn of<K: LocalKernel<T>, T, R>(target: &T, work: impl FnOnce(&Terrain<'_>) -> R) -> R {
         let has_panicked = &Cell::new(false);
         let density = &|point: &[f64], gradient: &mut [f64]| {
-            match catch_unwind(AssertUnwindSafe(|| K::evaluate(target, point, gradient))) {
-                Ok(Ok(level)) if level.is_finite() => return level,
-                Ok(_) => {}
-                Err(_) => has_panicked.set(true),
-            }
-            f64::NEG_INFINITY
+            let level = far_away(&|x, gradient| K::evaluate(target, x, gradient), point, gradient);
+            has_panicked.set(has_panicked.get() || level.is_none());
+            level.filter(|level| level.is_finite()).unwrap_or(f64::NEG_INFINITY)
         };
         let natural_point =
             &|point: &[f64]| K::natural_point(target, point).unwrap_or_else(|| point.to_vec());
