@@ -27,9 +27,11 @@ const STEPS_A_LOOK: u32 = 8;
 /// It looks up to this many times as far behind as the chain is before it, for support beyond a gap.
 const FURTHEST_LOOK: f64 = 100.0;
 
-/// Before a map is adopted, scouts look for modes that it would hide. They get about what the search
-/// for modes gets in an easy run, up to the dimension beyond which their Hessians would take long.
-const SCOUTING: f64 = 500.0;
+/// Before a map is adopted, scouts look for modes that it would hide. They get this many evaluations,
+/// which found a mirrored mode in six dimensions in 119 runs of 120, up to the dimension beyond which
+/// their Hessians would take long.
+const SCOUTING_BY_GRADIENT: f64 = 1_000.0;
+const SCOUTING_BY_VALUE: f64 = 5_000.0;
 const SCOUTED_DIMENSIONS: usize = 128;
 
 /// A map hides a mode that it puts over this many standard deviations out.
@@ -173,8 +175,9 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Reparameterised<K> {
         let scouts = self.0.searches != Some(false)
             && !map.is_identity()
             && typical.len() <= SCOUTED_DIMENSIONS;
+        let budget = if has_gradient { SCOUTING_BY_GRADIENT } else { SCOUTING_BY_VALUE };
         let peaks = if scouts {
-            other_peaks::<K, T>(target, pilot, SCOUTING, rng, report)?
+            other_peaks::<K, T>(target, pilot, budget, rng, report)?
         } else {
             Vec::new()
         };

@@ -16,7 +16,7 @@ use crate::samplers::core::{ChainRng, Report};
 /// The share of the budget that the first mode's shape may take.
 const FOR_THE_SURVEY: f64 = 0.5;
 
-/// Once any second mode has been seen, however light, the budget is this many times larger.
+/// Once any second peak has been seen, however light, the budget is this many times larger.
 const RUGGED: f64 = 4.0;
 
 /// With several heavy modes, the search goes on until each has drawn this many scouts.
@@ -46,6 +46,10 @@ const LEAST_OVERLAP: f64 = 0.005;
 /// for its claim, and a ridge has no end of tops.
 const MOST_MODES: usize = 64;
 const MOST_DOUBTFUL: usize = 8;
+
+/// The evaluations beyond the budget that a chain spends on tuning at tops that are no peaks. A kink
+/// or an edge takes a few thousand, and the neck of a funnel has no end.
+const FOR_DOUBTFUL_TOPS: f64 = 5_000.0;
 
 /// The most other places than the first mode from which a chain climbs.
 const MOST_STRAYS: usize = 64;
@@ -174,9 +178,19 @@ impl<State: Clone> Atlas<State> {
             Task::Survey if share.number == 0 => self.survey(terrain, rng, report)?,
             Task::Scout => self.scout(share, terrain, rng, report)?,
             Task::Settle => {
+                let mut left = FOR_DOUBTFUL_TOPS + self.budget;
                 for number in share.items(0, self.basins.len()) {
-                    let mode = (self.basins.as_slice(), number);
-                    self.settlements.extend(Settlement::found(kernel, mode, terrain, rng, report)?);
+                    let Basin { is_peak, has_chains, .. } = self.basins[number];
+                    let is_sure = number == 0 || is_peak || has_chains;
+                    if is_sure || left > 0.0 {
+                        let (mode, before) =
+                            ((self.basins.as_slice(), number), report.tally.evaluations);
+                        let most = if is_sure { f64::INFINITY } else { left };
+                        self.settlements
+                            .extend(Settlement::found(kernel, mode, most, terrain, rng, report)?);
+                        left -=
+                            if is_sure { 0.0 } else { (report.tally.evaluations - before) as f64 };
+                    }
                 }
             }
             Task::Weigh => {
@@ -297,7 +311,8 @@ impl<State: Clone> Atlas<State> {
 
     fn after_scouting(&mut self) -> Task {
         let heavy = heavy(&self.basins);
-        let mut wanted = self.budget * if self.basins.len() > 1 { RUGGED } else { 1.0 };
+        let mut wanted = self.budget
+            * if self.basins[1..].iter().any(|basin| basin.is_peak) { RUGGED } else { 1.0 };
         let hits = || heavy.iter().map(|&k| self.basins[k].hits.max(1) as f64);
         let (fewest, most) = (hits().fold(f64::MAX, f64::min), hits().fold(0.0, f64::max));
         let shortfall = HITS.max(HITS_OF_THE_NEXT * most / fewest) / fewest;

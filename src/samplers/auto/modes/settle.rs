@@ -46,10 +46,12 @@ impl<State> Settlement<State> {
         !self.basin.is_peak && !self.is_home
     }
 
-    /// Warms up new chains in mode `number`. `None` if they cannot move, or nothing confines them.
+    /// Warms up new chains in mode `number`. `None` if they cannot move, nothing confines them, or they
+    /// take over `most_evaluations`.
     pub fn found<K: TerrainKernel<State = State>>(
         kernel: &K,
         (basins, number): (&[Basin], usize),
+        most_evaluations: f64,
         terrain: &Terrain<'_>,
         rng: &mut ChainRng,
         report: &mut Report,
@@ -66,11 +68,20 @@ impl<State> Settlement<State> {
         };
         let scratch = &mut Report { alarm: report.alarm.clone(), ..Report::default() };
         let ground = &Ground { density: &fenced, natural_point: &|_| None };
-        let outcome = warm_up(kernel, ground, &basin.top.point, rng, scratch);
+        // Where the draws range far beyond the top, that may be down the neck of a funnel.
+        let (centre, gradient) = (&basin.frame.centre, &mut vec![0.0; basin.top.point.len()]);
+        let is_central =
+            basin.is_wide && scratch.evaluate_start_with_gradient(ground, centre, gradient).is_ok();
+        scratch.check_interrupted()?;
+        let start = if is_central { centre } else { &basin.top.point };
+        let outcome = warm_up(kernel, ground, (start, most_evaluations), rng, scratch);
         report.tally.evaluations += scratch.tally.evaluations;
         let (states, draws) = match outcome {
-            Err(Error::Unconfined { .. } | Error::InvalidStart { .. }) => return Ok(None),
-            outcome => outcome?,
+            Ok(Some(settled)) => settled,
+            Ok(None) | Err(Error::Unconfined { .. } | Error::InvalidStart { .. }) => {
+                return Ok(None);
+            }
+            Err(error) => return Err(error),
         };
         let Some(moments) = Frame::of_moments(&draws) else { return Ok(None) };
         // Only the first mode's curvature is still rough.
@@ -131,20 +142,26 @@ impl<State> Settlement<State> {
     }
 }
 
-/// Runs a whole warm-up from `start`, and returns the chains with some draws that follow it.
+/// Tuned chains, and some draws of theirs.
+type Settlers<State> = (Vec<State>, Vec<Visit>);
+
+/// Runs a whole warm-up from `start`.
 fn warm_up<K: TerrainKernel>(
     kernel: &K,
     ground: &Ground<'_>,
-    start: &[f64],
+    (start, most_evaluations): (&[f64], f64),
     rng: &mut ChainRng,
     report: &mut Report,
-) -> Result<(Vec<K::State>, Vec<Visit>)> {
+) -> Result<Option<Settlers<K::State>>> {
     let states = (0..SETTLERS).map(|_| kernel.start(ground, start.to_vec(), report));
     let (mut states, mut done) = (states.collect::<Result<Vec<_>>>()?, 0);
     while done < MOST_STEPS {
         let round = (done / 4).max(10);
         for state in &mut states {
             (0..round).try_for_each(|_| kernel.tune(ground, state, rng, report))?;
+        }
+        if report.tally.evaluations as f64 > most_evaluations {
+            return Ok(None);
         }
         done += round;
         let warmup = Warmup::new(done, MOST_STEPS.saturating_sub(done));
@@ -159,5 +176,5 @@ fn warm_up<K: TerrainKernel>(
             draws.push(Visit { point: K::point(state).clone(), level: K::log_density(state) });
         }
     }
-    Ok((states, draws))
+    Ok(Some((states, draws)))
 }

@@ -27,7 +27,7 @@ const MOST_RESCALING: f64 = 2.0;
 const LOPSIDED: f64 = 1.3;
 
 /// A layer is kept if it differs from a linear one by this many standard deviations within the bulk.
-const MATERIAL: f64 = 1.5;
+const MATERIAL: f64 = 1.0;
 
 /// A driver whose partial correlation with some other coordinate is above this is held to a part of
 /// its range, in the pilot too. That is then widened on each side by so many times itself.
