@@ -87,14 +87,14 @@ mod tests {
     use crate::samplers::hamiltonian::leapfrog::EvaluatedPoint;
 
     #[test]
-    fn every_step_that_is_taken_can_be_retraced() -> Result<()> {
+    fn every_step_that_is_taken_can_be_retraced_and_some_cross_a_jump() -> Result<()> {
         let target = &|x: &[f64], gradient: &mut [f64]| {
             gradient[0] = -4.0 * x[0].powi(3);
-            -x[0].powi(4)
+            3.0 * f64::from(x[0] > 0.2) - x[0].powi(4)
         };
         let dynamics =
             &mut Dynamics { target, metric: &Metric::Identity, report: &mut Report::default() };
-        let (rng, mut halved, mut refused) = (&mut ChainRng::new(1), 0, 0);
+        let (rng, mut halved, mut refused, mut crossed) = (&mut ChainRng::new(1), 0, 0, 0);
         for step in [LeapfrogStep::plain(0.9), LeapfrogStep::turning(0.9)].repeat(500) {
             let mut start = EvaluatedPoint::unevaluated(vec![1.5 * ziggurat::draw(rng)]);
             start.log_density = target(&start.point, &mut start.gradient);
@@ -106,11 +106,12 @@ mod tests {
                 continue;
             }
             halved += path.halved;
+            crossed += usize::from((point.position.point[0] > 0.2) != (start.point[0] > 0.2));
             let back = point.step_by_halving(step.reversed(), &mut spare, &mut path, dynamics)?;
             assert!(back.is_ok_and(|energy| (energy - path.energy).abs() < 1e-6));
             assert!((point.position.point[0] - start.point[0]).abs() < 1e-9);
         }
-        assert!(halved > 100 && refused > 10, "{halved} {refused}");
+        assert!(halved > 100 && refused > 10 && crossed > 100, "{halved} {refused} {crossed}");
         Ok(())
     }
 }

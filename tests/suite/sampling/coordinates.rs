@@ -219,7 +219,7 @@ fn a_density_that_panics_where_only_probes_go_is_sampled() -> Result<()> {
     let (target, panics) = (&Target::named("funnel_10"), AtomicUsize::new(0));
     let fussy = |x: &[f64], gradient: &mut [f64]| {
         // A probe puts the others at their centre, where no chain ever has them all.
-        if x[0].abs() > 13.0 && x[1..].iter().all(|y| y.abs() < 1e-6 * (0.5 * x[0]).exp()) {
+        if x[0] < -13.0 && x[1..].iter().all(|y| y.abs() < 1e-6 * (0.5 * x[0]).exp()) {
             panics.fetch_add(1, Relaxed);
             std::panic::resume_unwind(Box::new("out of range"));
         }

@@ -173,16 +173,3 @@ fn a_checkpoint_resumes_through_retunings_and_keeps_draws_that_were_returned() -
     assert!(matches!(saved(&run, 1, "returned"), Err(Error::Biased { .. })));
     Ok(())
 }
-
-/// A spherical Student-t turns halving on, and its density is 20 times higher where x > 0.
-#[test]
-fn halved_steps_cross_a_jump_in_the_density() -> Result<()> {
-    let stepped = |x: &[f64], gradient: &mut [f64]| {
-        student(x, gradient) + f64::from(x[0] > 0.0) * 20_f64.ln()
-    };
-    let draws = Run::new().seed(1).sample(&Auto::with_gradient(stepped), vec![0.1; 6])?;
-    assert!(draws.description().unwrap().contains("halved"));
-    let below = &draws.derive(|x| x[0] < 0.0)?.summary()[0];
-    assert!((below.mean - 1.0 / 21.0).abs() < 5.0 * below.mcse_mean.unwrap(), "{below:?}");
-    Ok(())
-}

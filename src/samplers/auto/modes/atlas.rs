@@ -367,7 +367,11 @@ impl<State: Clone> Atlas<State> {
                 known.basin.covers(&frame.centre) || known.basin.covers(&top.point)
             };
             match self.settlements.iter_mut().find(is_same) {
-                Some(known) => known.is_home |= mode.is_home,
+                Some(known) => {
+                    known.is_home |= mode.is_home;
+                    // Moving chains within a mode would only hide it if they mix badly.
+                    self.is_scattered &= !mode.basin.has_chains;
+                }
                 None => self.settlements.push(mode),
             }
         }
