@@ -5,8 +5,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use ergodic::Result;
 use ergodic::prelude::*;
-use ergodic::{Error, Result};
 
 use super::hard::{Score, Target};
 use super::harness::*;
@@ -246,22 +246,18 @@ fn the_log_density_is_the_callers_and_the_draws_do_not_depend_on_threads() -> Re
     Ok(())
 }
 
+/// Two unit normals, cut off one sd either side of their means of 0 and 7.
 #[test]
-fn support_beyond_a_gap_is_not_cut_off() {
-    let inside = |x: f64| (0.0..1.0).contains(&x) || (3.5..4.5).contains(&x);
-    let density = |x: &[f64], _: &mut [f64]| f64::from(inside(x[0])).ln();
+fn support_beyond_a_gap_is_not_cut_off() -> Result<()> {
+    let density = |x: &[f64], gradient: &mut [f64]| {
+        gradient[0] = if x[0] < 3.5 { -x[0] } else { 7.0 - x[0] };
+        if gradient[0].abs() < 1.0 { standard_normal(gradient) } else { f64::NEG_INFINITY }
+    };
     for seed in 1..=5 {
-        let run = Run::new().max_steps(100_000).seed(seed);
-        match run.sample(&Auto::with_gradient(density), vec![0.5]) {
-            Ok(draws) => {
-                assert_moments(&draws.summary()[0], 2.25, (1.75_f64.powi(2) + 1.0 / 12.0).sqrt())
-            }
-            Err(error) => assert!(
-                matches!(error, Error::SeparateModes { .. } | Error::BudgetSpent { .. }),
-                "{error}"
-            ),
-        }
+        let draws = Run::new().seed(seed).sample(&Auto::with_gradient(density), vec![0.5])?;
+        assert_moments(&draws.summary()[0], 3.5, (3.5_f64.powi(2) + 0.291_125).sqrt());
     }
+    Ok(())
 }
 
 /// Each mode is a bend that calls for a map, which would put the other far out.

@@ -18,12 +18,6 @@ const CONVERGED: f64 = 0.06;
 /// The most iterations of a fit.
 const MOST_ITERATIONS: usize = 20;
 
-/// The longest step towards the mode of a block that is not normal, in standard deviations.
-const LONGEST_STEP: f64 = 2.0;
-
-/// Where the density is flat or hollow, a variance grows by this factor in an iteration.
-const WIDENING: f64 = 9.0;
-
 /// A regressor whose scale the driver does not set is kept if it shifts the block by this many
 /// standard deviations, and if the strongest such take no more than so many gradients.
 const SLIGHT_SHIFT: f64 = 0.2;
@@ -269,9 +263,6 @@ impl BlockFit {
         else {
             return Ok(None);
         };
-        for (precision, step) in diagonal.iter_mut().zip(&steps) {
-            *precision = precision.max(1.0 / (WIDENING * step * step));
-        }
         if !envelope.factor(&mut lower, &mut diagonal) {
             return Ok(None);
         }
@@ -283,12 +274,7 @@ impl BlockFit {
                 return Ok(None);
             };
             let mut way: Vec<f64> = members.iter().map(|&i| gradient[i]).collect();
-            envelope.solve(&lower, &mut way);
-            let longest = if self.is_normal { f64::INFINITY } else { LONGEST_STEP };
-            for (pull, root) in way.iter_mut().zip(diagonal.iter().map(|pivot| pivot.sqrt())) {
-                *pull = (*pull / root).clamp(-longest, longest) / root;
-            }
-            envelope.solve_transposed(&lower, &mut way);
+            envelope.solve_factored(&lower, &diagonal, &mut way);
             Ok(Some((value, way)))
         };
         let Some((height, way)) = towards_mode(point)? else { return Ok(None) };

@@ -1,5 +1,7 @@
 //! Learns the layers that standardise a block: as a function of its driver, or once and for all.
 
+use std::collections::HashSet;
+
 use super::block::{BlockFit, FittedNormal};
 use super::continuation::{Curve, Knot};
 use super::drivers::Driver;
@@ -33,11 +35,6 @@ const MATERIAL: f64 = 1.0;
 /// its range, in the pilot too. That is then widened on each side by so many times itself.
 const HELD: f64 = 0.2;
 const HELD_MARGIN: f64 = 1.0;
-
-/// A layer is dropped if it puts over this share of the pilot's values further out than so many standard
-/// deviations. That shows a conditional with two modes, such as the arcs of a ring.
-const STRAY_SHARE: f64 = 0.1;
-const STRAY: f64 = 8.0;
 
 /// Tabulates the block's conditional normal along its driver, as far as the marginal has any mass.
 pub(super) fn driven(
@@ -115,13 +112,15 @@ pub(super) fn driven(
     let is_likelier = fit.is_normal || probe.pilot.iter().map(gain).sum::<f64>() > 0.0;
     let layer =
         ConditionalLayer { layout: fit.layout, table: ConditionalTable::Driven { driver, rows } };
-    Ok((is_likelier && suits(&layer, probe)).then_some(layer))
+    Ok(is_likelier.then_some(layer))
 }
 
+/// Whether a driver is strongly coupled to any coordinate outside the block.
 fn is_held(driver: usize, layout: &BlockLayout, survey: &Survey) -> bool {
+    let members: HashSet<_> = layout.coordinates.iter().collect();
     let mut holders =
         survey.correlations(driver).filter(|(_, correlation)| correlation.abs() > HELD);
-    holders.any(|(i, _)| !layout.coordinates.contains(&i))
+    holders.any(|(i, _)| !members.contains(&i))
 }
 
 /// Of the block's values in `point`, with the tails of Student's t₄ so that no outlier decides.
@@ -147,21 +146,6 @@ pub(super) fn constant(
     } else {
         fit.averaged(survey, probe)?
     };
-    let layer = row
-        .map(|row| ConditionalLayer { layout: fit.layout, table: ConditionalTable::Constant(row) });
-    Ok(layer.filter(|layer| suits(layer, probe)))
-}
-
-fn suits(layer: &ConditionalLayer, probe: &Probe<'_>) -> bool {
-    let strays = probe.pilot.iter().map(|point| {
-        let mut point = point.clone();
-        layer.invert(&mut point);
-        layer
-            .layout
-            .coordinates
-            .iter()
-            .filter(|&&i| point[i].is_nan() || point[i].abs() > STRAY)
-            .count()
-    });
-    (strays.sum::<usize>() as f64) < STRAY_SHARE * (probe.pilot.len() * layer.layout.len()) as f64
+    Ok(row
+        .map(|row| ConditionalLayer { layout: fit.layout, table: ConditionalTable::Constant(row) }))
 }

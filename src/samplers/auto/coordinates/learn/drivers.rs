@@ -14,9 +14,6 @@ use crate::error::Result;
 const WORTH_TRYING: f64 = 0.25;
 const SUSPECT: f64 = 0.05;
 
-/// Only a scale can make a neck, so a bend counts for this much in choosing among drivers.
-const BEND_WEIGHT: f64 = 0.1;
-
 /// Two drivers act as one sum if the ratio of their effects is the same within this at two points.
 const SAME_RATIO: f64 = 0.02;
 
@@ -24,16 +21,11 @@ const SAME_RATIO: f64 = 0.02;
 const MORE_TIES: f64 = 4.0;
 const LESS_NORMAL: f64 = 10.0;
 
-/// What a driver does to the neighbours of a block that it has standardised is bounded, so after that
-/// it counts for only this much.
-const USED_WEIGHT: f64 = 0.01;
-
 /// A driver gains nothing more from having fewer than this many times fewer children than another.
 const MOST_RARITY: f64 = 4.0;
 
-/// How many of a child's drivers are tried as terms of a sum, and how many on their own.
+/// How many of a child's drivers are tried as terms of a sum.
 const MOST_TERMS: usize = 4;
-const MOST_TRIALS: usize = 2;
 
 /// A weighted sum of coordinates. The first has weight 1, and is the one that probes move.
 pub(super) type Driver = Vec<(usize, f64)>;
@@ -53,15 +45,15 @@ struct Brood {
     children: f64,
     /// The children whose scale it sets.
     scaled: f64,
+    /// The sum of its effects on their scales, and of the squares of all its effects.
     sum: f64,
     squares: f64,
 }
 
 /// Hands out blocks of children, from the leaves of the model upwards.
 pub(super) struct Peeling {
-    /// The drivers with which each child has been handed out.
-    trials: Vec<Vec<Driver>>,
-    /// Whether a coordinate has been handed out as a driver.
+    /// Whether a coordinate has been handed out as a child, and whether as a driver.
+    pub is_peeled: Vec<bool>,
     is_used: Vec<bool>,
     /// The most children whose scale it has set at any time.
     most_scaled: Vec<f64>,
@@ -73,15 +65,11 @@ pub(super) struct Peeling {
 impl Peeling {
     pub fn new(dimension: usize) -> Self {
         Self {
-            trials: vec![Vec::new(); dimension],
+            is_peeled: vec![false; dimension],
             is_used: vec![false; dimension],
             most_scaled: vec![0.0; dimension],
             column_pairs: vec![None; dimension],
         }
-    }
-
-    pub fn has_been_a_child(&self, i: usize) -> bool {
-        !self.trials[i].is_empty()
     }
 
     /// The block is empty if its children turned out to be none.
@@ -96,7 +84,7 @@ impl Peeling {
             let brood = &mut broods[driver];
             (brood.children, brood.scaled) =
                 (brood.children + 1.0, brood.scaled + f64::from(scale > 0.0));
-            brood.sum += scale + BEND_WEIGHT * bend;
+            brood.sum += scale;
             brood.squares += scale * scale + bend * bend;
             self.most_scaled[driver] = self.most_scaled[driver].max(brood.scaled);
         }
@@ -137,7 +125,7 @@ impl Peeling {
         block.retain(|_| is_hub.next() == Some(false));
 
         let driver = drivers.swap_remove(seed);
-        block.iter().for_each(|&i| self.trials[i].push(driver.clone()));
+        block.iter().for_each(|&i| self.is_peeled[i] = true);
         // Among many coordinates, a few seem normal at the base by accident.
         if let [child] | [child, _] = block[..] {
             let trend = self.column_pair(child, &[driver[0].0], survey, probe)?[1].own_trend;
@@ -150,7 +138,7 @@ impl Peeling {
         Ok(Some((driver, block)))
     }
 
-    /// The influences on each child that have yet to be tried.
+    /// The influences on each child that has yet to be handed out.
     fn influences(&self, survey: &Survey) -> Vec<Vec<Influence>> {
         let Survey { columns, spreads, .. } = survey;
         let ties = columns.iter().enumerate().flat_map(|(i, column)| {
@@ -183,8 +171,7 @@ impl Peeling {
                 (_, true) => (k, i, 0.0, bend),
                 _ => continue,
             };
-            let trials = &self.trials[child];
-            if trials.len() < MOST_TRIALS && trials.iter().flatten().all(|term| term.0 != driver) {
+            if !self.is_peeled[child] {
                 influences[child].push(Influence { driver, scale, bend });
             }
         }
@@ -222,9 +209,7 @@ impl Peeling {
             let range = effect * survey.nonlinearity(of.driver).max(effect).sqrt();
             // One with fewer children is their own scale, and the other is shared.
             let rarity = if is_normal { most_scaled / self.most_scaled[of.driver] } else { 1.0 };
-            range
-                * rarity.min(MOST_RARITY).powi(2)
-                * if self.is_used[of.driver] { USED_WEIGHT } else { 1.0 }
+            range * rarity.min(MOST_RARITY).powi(2)
         };
         own.sort_by(|a, b| {
             (b.scale > 0.0).cmp(&(a.scale > 0.0)).then(claim(b).total_cmp(&claim(a)))

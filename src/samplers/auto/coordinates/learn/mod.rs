@@ -79,7 +79,7 @@ fn standardise(mut survey: Survey, mut skewed: Vec<usize>, probe: &mut Probe<'_>
             || survey.dependence(i) < INDEPENDENT
                 && survey.spreads[i] > WIDER * survey.columns[i].sd
     };
-    skewed.extend((0..dimension).filter(|&i| !peeling.has_been_a_child(i)).filter(seems_skewed));
+    skewed.extend((0..dimension).filter(|&i| !peeling.is_peeled[i]).filter(seems_skewed));
     let mut is_tried = survey.is_standard.clone();
     for i in skewed {
         if probe.questions < budget
