@@ -15,31 +15,30 @@ const MOST_DOUBLINGS: usize = 100;
 /// at one point gets this far.
 const MOST_SHRINKS: usize = 5_000;
 
-/// Takes one step along coordinate `index`, and returns how far it went. `reading` is what
-/// `evaluate` gives at the point, before and after, and `height` makes a log density of it. Any
-/// `width` is exact; one that is off by a factor r costs O(log r) evaluations more.
+/// Takes one step along coordinate `index`, and returns how far it went. `log_density` is that at the
+/// point, before and after. Any `width` is exact; one that is off by a factor r costs O(log r)
+/// evaluations more.
 ///
 /// Working in offsets lets an interval grow even while it is narrower than the point's rounding.
 #[inline]
-pub(crate) fn along<R: Copy>(
+pub(crate) fn along(
     point: &mut [f64],
     index: usize,
-    reading: &mut R,
+    log_density: &mut f64,
     width: f64,
     rng: &mut ChainRng,
-    mut evaluate: impl FnMut(&[f64]) -> Result<R>,
-    height: impl Fn(R) -> f64,
+    mut evaluate: impl FnMut(&[f64]) -> Result<f64>,
 ) -> Result<f64> {
     let origin = point[index];
-    let level = height(*reading) - rng.sample::<f64, _>(Exp1);
+    let level = *log_density - rng.sample::<f64, _>(Exp1);
     let found = search(width, MOST_DOUBLINGS, rng, |offset| {
         point[index] = origin + offset;
-        evaluate(point).map(|there| (height(there) >= level).then_some(there))
+        evaluate(point).map(|there| (there >= level).then_some(there))
     });
     // A step that is interrupted leaves the chain where it was.
     point[index] = origin;
     let offset;
-    (offset, *reading) = found?.unwrap_or((0.0, *reading));
+    (offset, *log_density) = found?.unwrap_or((0.0, *log_density));
     point[index] = origin + offset;
     Ok(offset)
 }

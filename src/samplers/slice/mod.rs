@@ -96,7 +96,7 @@ impl SliceState {
             }
             Ok(there)
         };
-        let moved = along(point, index, log_density, widths[index].get(), rng, at, |own| own)?;
+        let moved = along(point, index, log_density, widths[index].get(), rng, at)?;
         if tunes { widths[index].observe(moved, report.chain, index) } else { Ok(()) }
     }
 }

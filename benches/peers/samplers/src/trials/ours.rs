@@ -59,6 +59,10 @@ fn smc(trial: &Trial) -> Answer {
     };
     let prior = Prior::new(trial.target.dimension, draw, log_prior);
     let smc = Smc::new(prior, |x: &[f64]| trial.log_density(x) - log_prior(x));
+    let clock = trial.clock;
+    let smc = smc.progress(move |_| {
+        if clock.is_late() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
     smc.seed(trial.seed).threads(1).sample().map_or_else(failed, |found| {
         Answer::Passed(Box::new(move |target| {
             score(found.particles().ess(), target, |of| match found.expectation(of) {
