@@ -15,8 +15,10 @@ use crate::target::{GradientDensity, TargetDensity};
 /// The sampler to try first: it needs only a density, and chooses and tunes its moves in warm-up.
 ///
 /// Warm-up finds the mass from a poor start, learns the target's scales and correlations from all
-/// chains together, and ends itself. The draws are exact whatever it learns: tuning stops before the
-/// first is kept, and every move has its accept step. The summary says what was chosen.
+/// chains together, and ends itself. Where the target has a funnel, a bend, a wall or a heavy tail, it
+/// learns coordinates that remove them, so a hierarchy can be written centred. It then looks for other
+/// [modes](super::modes), and jumps between those that it finds. Tuning stops before the first draw is
+/// kept, and every move has its accept step. The summary says what was chosen.
 ///
 /// [`new`](Self::new) needs only the density. Use [`with_gradient`](Self::with_gradient) if you can:
 /// beyond some tens of dimensions, or far from a normal, it is much the faster.
@@ -46,7 +48,8 @@ impl<T, Mode> Auto<T, Mode> {
     /// Whether warm-up looks for other modes, for the chains to jump between. It does by default.
     ///
     /// The search evaluates the density far from the mass. Turn it off if that is too slow or unsafe,
-    /// or to sample only the mode in which the chains start.
+    /// or to sample only the mode in which the chains start. Coordinates are still learnt, by probes
+    /// that stop soon after the density has vanished.
     pub fn search_for_modes(self, searches: bool) -> Self {
         Self { searches: Some(searches), ..self }
     }
@@ -67,7 +70,6 @@ impl<T: TargetDensity<[f64]>> Auto<T, WithoutGradient> {
     /// Each chain first climbs to the mass by Newton's method on finite differences, which also
     /// gives it a covariance. Where that meets an edge or a plateau, it moves one coordinate at a
     /// time instead. Chains that end up in the same place then pool their draws to improve the fit.
-    /// Those in other modes keep their own, so that R-hat shows them.
     ///
     /// A step is one of three moves: an independent draw from the fit, a move part of the way to
     /// such a draw, or a random-walk step. Those that went furthest in warm-up are made most often.
@@ -109,7 +111,9 @@ impl<T: GradientDensity> Auto<T, WithGradient> {
     ///
     /// Where the target is near a normal, each move is a quarter turn of that normal's orbit, which
     /// gives a nearly independent draw for one to a few gradients. Elsewhere the moves are those
-    /// of [`Nuts`](super::Nuts), which has the costs and the statistics of both.
+    /// of [`Nuts`](super::Nuts), which has the costs and the statistics of both. Far from a normal, a
+    /// step that is too long for the curvature is halved until it keeps its energy, and heavy tails get
+    /// a radial move.
     pub fn with_gradient(target: T) -> Self {
         Self {
             target,
