@@ -211,9 +211,9 @@ impl Peeling {
             let rarity = if is_normal { most_scaled / self.most_scaled[of.driver] } else { 1.0 };
             range * rarity.min(MOST_RARITY).powi(2)
         };
-        own.sort_by(|a, b| {
-            (b.scale > 0.0).cmp(&(a.scale > 0.0)).then(claim(b).total_cmp(&claim(a)))
-        });
+        // What a driver does to the neighbours of a block that it has standardised is bounded.
+        let tier = |of: &Influence| (of.scale > 0.0, !self.is_used[of.driver]);
+        own.sort_by(|a, b| tier(b).cmp(&tier(a)).then(claim(b).total_cmp(&claim(a))));
         let Some(main) = own.iter().position(is_worthy) else { return Vec::new() };
         own[..=main].rotate_right(1);
         own
