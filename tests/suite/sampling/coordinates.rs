@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ergodic::Result;
 use ergodic::prelude::*;
+use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::hard::{Score, Target};
 use super::harness::*;
@@ -268,4 +269,23 @@ fn a_map_hides_no_mode() {
         let draws = Run::new().seed(seed).sample(&Auto::with_gradient(target), target.start());
         assert!(Score::of(&draws.unwrap(), target).is_right(), "{seed}");
     }
+}
+
+/// Five normals in falling order. The distribution function of the kth largest is Beta(6 − k, k).
+#[test]
+fn an_ordering_in_a_guard_is_straightened() -> Result<()> {
+    let normals = |x: &[f64], gradient: &mut [f64]| {
+        gradient.iter_mut().zip(x).for_each(|(slope, x)| *slope = -x);
+        if x.is_sorted_by(|a, b| a > b) { standard_normal(x) } else { f64::NEG_INFINITY }
+    };
+    let draws = Run::new()
+        .seed(1)
+        .sample(&Auto::with_gradient(normals), vec![2.0, 1.0, 0.0, -1.0, -2.0])?;
+    assert!(draws.description().unwrap().contains("4 moved off a wall"));
+    let uniforms =
+        draws.derive(|x| x.iter().map(|&x| Normal::standard().cdf(x)).collect::<Vec<_>>())?;
+    for (found, k) in uniforms.summary().parameters().iter().zip([1.0_f64, 2.0, 3.0, 4.0, 5.0]) {
+        assert_moments(found, 1.0 - k / 6.0, (k * (6.0 - k) / 252.0).sqrt());
+    }
+    Ok(())
 }

@@ -9,7 +9,9 @@ use super::probe::Probe;
 use super::survey::Survey;
 use crate::error::Result;
 use crate::linalg::vector::add_scaled;
-use crate::samplers::auto::coordinates::map::{BlockLayout, ConditionalLayer, ConditionalTable};
+use crate::samplers::auto::coordinates::map::{
+    BlockLayout, ConditionalLayer, ConditionalTable, weighted_sum,
+};
 use crate::support::memory;
 
 /// The most parameters that a layer may have beyond two a coordinate: at each knot, and if it is
@@ -60,7 +62,7 @@ pub(super) fn driven(
     let guess = fit.first_guess(survey, &point);
     let Some(first) = fit.fit(probe, &mut point, &guess, f64::INFINITY)? else { return Ok(None) };
 
-    let value = |x: &[f64]| driver.iter().map(|&(i, weight)| weight * x[i]).sum::<f64>();
+    let value = |x: &[f64]| weighted_sum(&driver, x);
     let (moved, at, [least, most]) = (driver[0].0, value(&point), probe.range(value));
     let (others, spread) = (at - point[moved], survey.spreads[moved]);
     let mut lopsided = Vec::new();

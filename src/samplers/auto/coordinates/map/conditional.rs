@@ -4,6 +4,7 @@
 //! precision is LS⁻²Lᵀ. All of m, B, L and ln S may be functions of one driver, such as the scale of
 //! a hierarchy or the first coordinate of a banana.
 
+use super::weighted_sum;
 use crate::linalg::envelope::Envelope;
 use crate::linalg::spline::Spline;
 use crate::linalg::vector::{dot, sum, vectorised};
@@ -124,12 +125,6 @@ pub(crate) struct ConditionalLayer {
     pub table: ConditionalTable,
 }
 
-/// The value of a `driver` at `point`.
-#[inline(always)]
-fn driven_by(driver: &[(usize, f64)], point: &[f64]) -> f64 {
-    driver.iter().map(|&(i, weight)| weight * point[i]).sum()
-}
-
 impl ConditionalLayer {
     /// The tape of [`BlockLayout::colour`]. With a driver there follow its value, the regressors'
     /// offsets, and the parameters with room for their derivatives.
@@ -154,7 +149,7 @@ impl ConditionalLayer {
                     ConditionalTable::Constant(row) => row.as_slice(),
                     ConditionalTable::Driven { driver, rows } => {
                         let (inputs, rest) = rest.split_at_mut(1 + layout.regressors.len());
-                        inputs[0] = driven_by(driver, point);
+                        inputs[0] = weighted_sum(driver, point);
                         for (offset, &(i, origin)) in inputs[1..].iter_mut().zip(&layout.regressors)
                         {
                             *offset = point[i] - origin;
@@ -222,7 +217,7 @@ impl ConditionalLayer {
             ConditionalTable::Constant(row) => self.layout.whiten(row, point),
             ConditionalTable::Driven { driver, rows } => {
                 let mut row = vec![0.0; self.layout.width()];
-                rows.locate(driven_by(driver, point)).read::<0>(&mut row);
+                rows.locate(weighted_sum(driver, point)).read::<0>(&mut row);
                 self.layout.whiten(&row, point);
             }
         }

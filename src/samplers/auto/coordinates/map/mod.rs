@@ -11,7 +11,7 @@ use std::fmt;
 pub(super) use self::conditional::{BlockLayout, ConditionalLayer, ConditionalTable};
 pub(super) use self::marginal::MarginalLayer;
 pub(super) use self::pulled::{PulledBack, Workspace};
-pub(super) use self::walls::WallLayer;
+pub(super) use self::walls::{Wall, WallLayer, weighted_sum};
 
 /// One change of variables, to some coordinates of a point in place.
 #[derive(Clone, Debug)]

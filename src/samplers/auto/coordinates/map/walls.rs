@@ -2,55 +2,85 @@
 
 use crate::target::Bounds;
 
-/// The change of variable that a constraint to the same interval would make.
+/// The change of variable that a constraint to the same interval would make. A slanted wall bounds the
+/// coordinate less a weighted sum of others.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(into = "(usize, [f64; 2])", from = "(usize, [f64; 2])"))]
+#[cfg_attr(feature = "serde", serde(into = "Wall", from = "Wall"))]
 pub(crate) struct WallLayer {
     pub coordinate: usize,
     bounds: Bounds,
+    slopes: Vec<(usize, f64)>,
 }
 
-impl From<(usize, [f64; 2])> for WallLayer {
-    fn from((coordinate, [lower, upper]): (usize, [f64; 2])) -> Self {
-        Self { coordinate, bounds: Bounds::new(lower, upper) }
+/// What a [`WallLayer`] is made from.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Wall {
+    pub coordinate: usize,
+    pub ends: [f64; 2],
+    pub slopes: Vec<(usize, f64)>,
+}
+
+impl From<Wall> for WallLayer {
+    fn from(Wall { coordinate, ends: [lower, upper], slopes }: Wall) -> Self {
+        Self { coordinate, bounds: Bounds::new(lower, upper), slopes }
     }
 }
 
-impl From<WallLayer> for (usize, [f64; 2]) {
-    fn from(WallLayer { coordinate, bounds }: WallLayer) -> Self {
-        (coordinate, [bounds.lower, bounds.upper])
+impl From<WallLayer> for Wall {
+    fn from(WallLayer { coordinate, bounds, slopes }: WallLayer) -> Self {
+        Self { coordinate, ends: [bounds.lower, bounds.upper], slopes }
     }
+}
+
+/// The sum of some coordinates of `point`, each times its weight.
+#[inline(always)]
+pub(crate) fn weighted_sum(terms: &[(usize, f64)], point: &[f64]) -> f64 {
+    terms.iter().map(|&(i, weight)| weight * point[i]).sum()
 }
 
 impl WallLayer {
+    /// What is bounded, and the nearer bound.
+    #[inline]
+    fn bounded(&self, natural: &[f64]) -> [f64; 2] {
+        let (y, Bounds { lower, upper, .. }) =
+            (natural[self.coordinate] - weighted_sum(&self.slopes, natural), self.bounds);
+        [y, if y - lower < upper - y { lower } else { upper }]
+    }
+
     /// Whether a natural point is about to round onto a wall, or to overflow.
     #[inline]
     pub fn is_at_edge(&self, natural: &[f64]) -> bool {
-        self.bounds.is_at_edge(natural[self.coordinate])
+        let ([y, wall], rounding) =
+            (self.bounded(natural), f64::EPSILON * natural[self.coordinate].abs());
+        self.bounds.is_at_edge(y) || !self.slopes.is_empty() && (y - wall).abs() < 16.0 * rounding
     }
 
     /// Moves a natural point behind the nearer wall, `factor` times as far as it was before it.
     pub fn reflect(&self, natural: &mut [f64], factor: f64) {
-        let (x, Bounds { lower, upper, .. }) = (&mut natural[self.coordinate], self.bounds);
-        let wall = if *x - lower < upper - *x { lower } else { upper };
-        *x = wall + factor * (wall - *x);
+        let [y, wall] = self.bounded(natural);
+        natural[self.coordinate] = weighted_sum(&self.slopes, natural) + wall + factor * (wall - y);
     }
 
     #[inline]
     pub(super) fn forward(&self, point: &mut [f64], tape: &mut [f64]) -> f64 {
-        let (x, log_slope) = self.bounds.constrain(point[self.coordinate]);
-        tape[0] = std::mem::replace(&mut point[self.coordinate], x);
-        if self.bounds.contains(x) { log_slope } else { f64::NEG_INFINITY }
+        tape[0] = point[self.coordinate];
+        let (y, log_slope) = self.bounds.constrain(tape[0]);
+        point[self.coordinate] = y + weighted_sum(&self.slopes, point);
+        if self.bounds.contains(self.bounded(point)[0]) { log_slope } else { f64::NEG_INFINITY }
     }
 
     #[inline]
     pub(super) fn pull_back(&self, gradient: &mut [f64], tape: &[f64]) {
-        gradient[self.coordinate] = self.bounds.pull_back(tape[0], gradient[self.coordinate]);
+        let slope = gradient[self.coordinate];
+        self.slopes.iter().for_each(|&(i, weight)| gradient[i] += weight * slope);
+        gradient[self.coordinate] = self.bounds.pull_back(tape[0], slope);
     }
 
     pub(super) fn invert(&self, point: &mut [f64]) {
-        let x = &mut point[self.coordinate];
-        *x = if self.bounds.contains(*x) { self.bounds.unconstrain(*x) } else { f64::NAN };
+        let [y, _] = self.bounded(point);
+        point[self.coordinate] =
+            if self.bounds.contains(y) { self.bounds.unconstrain(y) } else { f64::NAN };
     }
 }
