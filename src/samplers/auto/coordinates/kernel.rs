@@ -37,6 +37,10 @@ const SCOUTED_DIMENSIONS: usize = 128;
 /// A map hides a mode that it puts over this many standard deviations out.
 const HIDDEN: f64 = 5.0;
 
+/// Under tangled drivers the far tail of a scale is seldom visited, and a run of the usual length can
+/// miss it. A step is then this many moves, which made that rare on a model of intercepts and slopes.
+const TANGLED_MOVES: usize = 3;
+
 pub(crate) struct Reparameterised<K>(pub ModeJumping<K>);
 
 /// One chain of an [`Auto`](crate::samplers::Auto).
@@ -85,6 +89,8 @@ struct MappedPoint {
     learnt: Vec<f64>,
     natural: Vec<f64>,
     log_jacobian: f64,
+    /// The moves of the inner kernel that make one step.
+    moves: usize,
     #[cfg_attr(feature = "serde", serde(skip))]
     work: Workspace,
 }
@@ -203,10 +209,11 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Reparameterised<K> {
     where
         K: for<'a> LocalKernel<PulledBack<'a, T>>,
     {
+        let moves = if map.has_tangled_drivers() { TANGLED_MOVES } else { 1 };
         let is_sent = is_another_mode && report.chain == 1;
         let point = if is_sent { typical.clone() } else { map.invert(Self::point(chain)) };
-        let mut mapped =
-            (!map.is_identity()).then(|| MappedPoint { map, ..MappedPoint::default() }.into());
+        let mut mapped = (!map.is_identity())
+            .then(|| MappedPoint { map, moves, ..MappedPoint::default() }.into());
         chain.inner =
             pulled_back(target, &mut mapped, |target| match self.0.start(target, point, report) {
                 Err(Error::InvalidStart { .. } | Error::InvalidValue { .. }) => {
@@ -334,7 +341,9 @@ where
         report: &mut Report,
     ) -> Result<()> {
         let ReparameterisedState { inner, mapped, .. } = chain;
-        pulled_back(target, mapped, |target| self.0.step(target, inner, rng, report))?;
+        for _ in 0..mapped.as_ref().map_or(1, |mapped| mapped.moves) {
+            pulled_back(target, mapped, |target| self.0.step(target, inner, rng, report))?;
+        }
         Self::record(chain);
         Self::mind_walls(target, chain, rng, report);
         Ok(())
@@ -433,8 +442,11 @@ where
             });
         }
         let mut lent = inner(&mut chains[0].state).mapped.take();
+        let moves = lent.as_ref().map_or(1, |mapped| mapped.moves);
         let outcome = pulled_back(target, &mut lent, |target| {
-            self.0.step_all(target, chains, move |outer| &mut inner(outer).inner)
+            (0..moves).try_for_each(|_| {
+                self.0.step_all(target, chains, move |outer| &mut inner(outer).inner)
+            })
         });
         inner(&mut chains[0].state).mapped = lent;
         outcome?;

@@ -6,6 +6,7 @@ mod marginal;
 mod pulled;
 mod walls;
 
+use std::collections::HashMap;
 use std::fmt;
 
 pub(super) use self::conditional::{BlockLayout, ConditionalLayer, ConditionalTable};
@@ -84,6 +85,20 @@ impl TransportMap {
 
     pub fn is_identity(&self) -> bool {
         self.layers.is_empty()
+    }
+
+    /// Whether one block leans on another that has a different driver, as with nested effects. Each
+    /// layer follows only its own driver, so such a map is right only near the other's mean.
+    pub fn has_tangled_drivers(&self) -> bool {
+        let mut leaners = HashMap::new();
+        self.layers.iter().any(|layer| {
+            let Layer::Conditional(layer) = layer else { return false };
+            let ConditionalTable::Driven { driver, .. } = &layer.table else { return false };
+            let is_other = |i| leaners.get(i).is_some_and(|&other| other != driver[0].0);
+            let is_tangled = layer.layout.coordinates.iter().any(is_other);
+            leaners.extend(layer.layout.regressors.iter().map(|&(i, _)| (i, driver[0].0)));
+            is_tangled
+        })
     }
 
     pub fn walls(&self) -> impl Iterator<Item = &WallLayer> {
