@@ -23,6 +23,9 @@ const STEP_SLACK: f64 = 3.0;
 /// keep this share of its standard deviation, or the curvature is measured again on better axes.
 const LEAST_PIVOT: f64 = 0.3;
 
+/// A pivot below this is the square root of a rounding error, so the matrix counts as singular.
+const SINGULAR: f64 = 1e-6;
+
 /// Twice the step bends a quadratic 4 times as much, a kink twice and a quartic 16 times. A departure
 /// from 4 by the first share calls for shorter steps, and by the second shows that there is no quadratic.
 const DEPARTURES: [f64; 2] = [1e-3, 0.3];
@@ -241,7 +244,8 @@ impl Curvature {
         let factor = |ridge: f64| {
             let mut reversed = precision.slice(s![..;-1, ..;-1]).as_standard_layout().into_owned();
             reversed.diag_mut().mapv_inplace(|entry| entry + ridge);
-            Some((ridge, cholesky(reversed.view())?))
+            let root = cholesky(reversed.view())?;
+            root.diag().iter().all(|&pivot| pivot > SINGULAR).then_some((ridge, root))
         };
         let (ridge, root) = [0.0, 1e-4, 1e-2, 2.0, 1e2, 1e4].into_iter().find_map(factor)?;
         let lower = invert_lower(root.view()).t().slice(s![..;-1, ..;-1]).to_owned();

@@ -85,7 +85,10 @@ fn auto_with_a_gradient_agrees_with_posteriordb() {
 #[test]
 #[ignore = "needs ERGODIC_DATA"]
 fn nuts_agrees_with_posteriordb() {
-    agrees(&POSTERIORS, SEEDS, 2_500, |model, run, starts| run.sample(&Nuts::new(model), starts));
+    // Its first step can be too long for the eight schools, and only a run with no set length tunes again.
+    agrees(&POSTERIORS, SEEDS, 1, |model, run, starts| {
+        run.until_ess(1_500.0).max_steps(100_000).sample(&Nuts::new(model), starts)
+    });
 }
 
 #[test]
