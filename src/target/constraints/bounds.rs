@@ -65,6 +65,11 @@ impl Bounds {
     }
 
     #[inline]
+    pub fn is_whole_line(&self) -> bool {
+        matches!(self.map, Bijection::Identity)
+    }
+
+    #[inline]
     pub fn contains(&self, x: f64) -> bool {
         self.lower < x && x < self.upper
     }
@@ -120,16 +125,21 @@ impl Bounds {
         }
     }
 
-    /// The slope along `y` of a log density with `slope` along x, Jacobian included.
+    /// The slope along the free coordinate of a log density with `slope` at `x`, Jacobian included.
     #[inline]
-    pub fn pull_back(&self, y: f64, slope: f64) -> f64 {
-        let between = |log_odds: f64| slope * self.constrain(y).1.exp() - (0.5 * log_odds).tanh();
+    pub fn pull_back(&self, x: f64, slope: f64) -> f64 {
         match self.map {
             Bijection::Identity => slope,
-            Bijection::Distance { sign, .. } => slope * sign * y.exp() + 1.0,
-            Bijection::ShiftedDistance { bound, .. } => 1.0 - slope * (bound * y.exp()),
-            Bijection::Odds { .. } => between(y),
-            Bijection::ShiftedOdds { shift, .. } => between(y + shift),
+            Bijection::Distance { bound, .. } | Bijection::ShiftedDistance { bound, .. } => {
+                slope * (x - bound) + 1.0
+            }
+            Bijection::Odds { .. } | Bijection::ShiftedOdds { .. } => {
+                // Halves cannot overflow, and the larger one's share cannot underflow.
+                let (below, above) = (0.5 * x - 0.5 * self.lower, 0.5 * self.upper - 0.5 * x);
+                let width = below + above;
+                2.0 * slope * below.min(above) * (below.max(above) / width)
+                    + (above - below) / width
+            }
         }
     }
 

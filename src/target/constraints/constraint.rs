@@ -2,10 +2,9 @@
 
 use super::bounds::{Bounds, log_gap};
 use super::circle::Circle;
-use crate::error::{Error, Place, Result};
-
-/// How far from one the sum of a simplex may start.
-const SUM_TOLERANCE: f64 = 1e-6;
+use super::matrix::PositiveDefinite;
+use super::{Fault, START_TOLERANCE};
+use crate::error::{Error, Result};
 
 /// The methods are those of [`Constraints`](super::Constraints), on the constraint's own coordinates.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +17,7 @@ pub(super) enum Constraint {
     Simplex,
     /// Each coordinate has two free ones.
     Periodic(Circle),
+    Matrix(PositiveDefinite),
 }
 
 impl Constraint {
@@ -26,6 +26,15 @@ impl Constraint {
             Self::Each(_) | Self::Ordered(_) => count,
             Self::Simplex => count.saturating_sub(1),
             Self::Periodic(_) => count.saturating_mul(2),
+            Self::Matrix(matrix) => matrix.free_length(),
+        }
+    }
+
+    pub fn natural_index(&self, index: usize) -> usize {
+        match self {
+            Self::Each(_) | Self::Ordered(_) | Self::Simplex => index,
+            Self::Periodic(_) => index / 2,
+            Self::Matrix(matrix) => matrix.natural_index(index),
         }
     }
 
@@ -43,15 +52,13 @@ impl Constraint {
             Self::Periodic(circle) => {
                 Error::check_positive("the length of a period", circle.period())
             }
+            Self::Matrix(_) => Ok(()),
         }
     }
 
-    /// `first` is the number of the constraint's first coordinate.
-    pub fn check(&self, natural: &[f64], chain: usize, first: usize) -> Result<()> {
-        let refuse = |index: usize, expected| {
-            let place = Place::Start { chain, coordinate: first + index };
-            Err(Error::InvalidValue { place, value: natural[index], expected })
-        };
+    /// The first coordinate that breaks the constraint.
+    #[inline]
+    pub fn fault(&self, natural: &[f64]) -> Option<Fault> {
         for (index, &x) in natural.iter().enumerate() {
             let expected = match self {
                 _ if !x.is_finite() => "finite",
@@ -65,12 +72,15 @@ impl Constraint {
                 Self::Simplex if x <= 0.0 => "positive",
                 _ => continue,
             };
-            return refuse(index, expected);
+            return Some((index, expected));
         }
-        if *self == Self::Simplex && (natural.iter().sum::<f64>() - 1.0).abs() > SUM_TOLERANCE {
-            return refuse(natural.len() - 1, "one minus the sum of the rest of its simplex");
+        match self {
+            Self::Simplex if (natural.iter().sum::<f64>() - 1.0).abs() > START_TOLERANCE => {
+                Some((natural.len() - 1, "one minus the sum of the rest of its simplex"))
+            }
+            Self::Matrix(matrix) => matrix.fault(natural),
+            _ => None,
         }
-        Ok(())
     }
 
     pub fn unconstrain(&self, natural: &[f64], free: &mut [f64]) {
@@ -97,6 +107,7 @@ impl Constraint {
                 let points = free.as_chunks_mut().0.iter_mut();
                 points.zip(natural).for_each(|(point, &x)| *point = circle.unconstrain(x));
             }
+            Self::Matrix(matrix) => matrix.unconstrain(natural, free),
         }
     }
 
@@ -104,6 +115,12 @@ impl Constraint {
     pub fn constrain(&self, free: &[f64], natural: &mut [f64]) -> f64 {
         let (mut log_jacobian, mut inside) = (0.0, true);
         match self {
+            Self::Each(bounds) if bounds.is_whole_line() => {
+                for (x, &y) in natural.iter_mut().zip(free) {
+                    *x = y;
+                    inside &= y.is_finite();
+                }
+            }
             Self::Each(bounds) => {
                 for (x, &y) in natural.iter_mut().zip(free) {
                     let log_slope;
@@ -146,6 +163,7 @@ impl Constraint {
                     log_jacobian += of_radius;
                 }
             }
+            Self::Matrix(matrix) => return matrix.constrain(free, natural),
         }
         if inside { log_jacobian } else { f64::NEG_INFINITY }
     }
@@ -153,17 +171,20 @@ impl Constraint {
     #[inline]
     pub fn pull_back(&self, free: &[f64], natural: &[f64], gradient: &[f64], pulled: &mut [f64]) {
         match self {
+            Self::Each(bounds) if bounds.is_whole_line() => pulled.copy_from_slice(gradient),
             Self::Each(bounds) => {
-                for ((pulled, &y), &slope) in pulled.iter_mut().zip(free).zip(gradient) {
-                    *pulled = bounds.pull_back(y, slope);
+                for ((pulled, &x), &slope) in pulled.iter_mut().zip(natural).zip(gradient) {
+                    *pulled = bounds.pull_back(x, slope);
                 }
             }
             Self::Ordered(bounds) => {
                 let mut slope = 0.0;
-                for (index, &y) in free.iter().enumerate().rev() {
+                for (index, &x) in natural.iter().enumerate().rev() {
                     slope += gradient[index];
-                    pulled[index] =
-                        if index == 0 { bounds.pull_back(y, slope) } else { slope * y.exp() + 1.0 };
+                    pulled[index] = match index {
+                        0 => bounds.pull_back(x, slope),
+                        _ => slope * (x - natural[index - 1]) + 1.0,
+                    };
                 }
             }
             Self::Simplex => {
@@ -183,6 +204,7 @@ impl Constraint {
                     *pulled = circle.pull_back(point, slope);
                 }
             }
+            Self::Matrix(matrix) => matrix.pull_back(free, gradient, pulled),
         }
     }
 }

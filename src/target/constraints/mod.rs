@@ -1,9 +1,10 @@
-//! Bounds, simplices, orderings and angles, and the free coordinates that stand for them.
+//! Bounds, simplices, orderings, angles and matrices, and the free coordinates that stand for them.
 
 mod bounds;
 mod circle;
 mod constraint;
 mod density;
+mod matrix;
 
 use std::f64::consts::PI;
 use std::fmt;
@@ -16,7 +17,15 @@ use self::bounds::last_stretch;
 use self::circle::Circle;
 use self::constraint::Constraint;
 pub use self::density::Unconstrained;
-use crate::error::{Error, Result};
+use self::matrix::PositiveDefinite;
+use crate::error::{Error, Place, Result};
+
+/// How far a start may miss an equality, such as a sum of one. It allows for numbers that were printed
+/// with seven digits.
+const START_TOLERANCE: f64 = 1e-6;
+
+/// A coordinate that breaks a constraint, and what it must be.
+type Fault = (usize, &'static str);
 
 #[doc = include_str!("../../../docs/constraints.md")]
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,6 +40,15 @@ struct PlacedConstraint {
     constraint: Constraint,
     natural: Range<usize>,
     free: Range<usize>,
+}
+
+impl PlacedConstraint {
+    /// The first coordinate of a whole point that breaks this constraint.
+    #[inline]
+    fn fault(&self, point: &[f64]) -> Option<Fault> {
+        let (index, expected) = self.constraint.fault(&point[self.natural.clone()])?;
+        Some((self.natural.start + index, expected))
+    }
 }
 
 impl Constraints {
@@ -91,6 +109,37 @@ impl Constraints {
         self.then(Constraint::Periodic(Circle { lower, upper }), count)
     }
 
+    /// Adds a correlation matrix as `size × size` coordinates, by rows: it is symmetric and positive
+    /// definite, with ones on its diagonal. The density is one of the entries below the diagonal. Each
+    /// evaluation takes O(size³) time.
+    ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// // The LKJ(2) density is the determinant. In two dimensions, r has variance 1/5.
+    /// let lkj = |r: &[f64]| (r[0] * r[3] - r[1] * r[2]).ln();
+    /// let sampler = Constrained::new(Constraints::new().correlation(2), lkj, Auto::new);
+    /// let summary = Run::new().seed(1).sample(&sampler, vec![1.0, 0.0, 0.0, 1.0])?.summary();
+    /// assert!((summary[2].sd - 0.2_f64.sqrt()).abs() < 0.05);
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
+    #[doc(alias("corr_matrix", "lkj"))]
+    pub fn correlation(self, size: usize) -> Self {
+        self.matrix(PositiveDefinite { size, has_unit_diagonal: true })
+    }
+
+    /// Adds a covariance matrix as `size × size` coordinates, by rows: it is symmetric and positive
+    /// definite. The density is one of the entries on and below the diagonal. Each evaluation takes
+    /// O(size³) time.
+    #[doc(alias("cov_matrix", "positive_definite", "wishart"))]
+    pub fn covariance(self, size: usize) -> Self {
+        self.matrix(PositiveDefinite { size, has_unit_diagonal: false })
+    }
+
+    fn matrix(self, matrix: PositiveDefinite) -> Self {
+        self.then(Constraint::Matrix(matrix), matrix.size.saturating_mul(matrix.size))
+    }
+
     fn then(mut self, constraint: Constraint, count: usize) -> Self {
         let after = |start: usize, count| start..start.saturating_add(count);
         let natural = after(self.natural_length(), count);
@@ -115,6 +164,10 @@ impl Constraints {
                     Constraint::Periodic(Circle { lower, upper }) => {
                         write!(f, ".periodic({count}, {lower}, {upper})")
                     }
+                    Constraint::Matrix(PositiveDefinite { size, has_unit_diagonal }) => {
+                        let kind = if *has_unit_diagonal { "correlation" } else { "covariance" };
+                        write!(f, ".{kind}({size})")
+                    }
                 }
             })
         })
@@ -132,7 +185,7 @@ impl Constraints {
     pub(crate) fn natural_index(&self, index: usize) -> usize {
         let part = self.parts.iter().find(|part| part.free.contains(&index));
         part.map_or(self.natural_length(), |part| {
-            part.natural.start + (index - part.free.start) / part.constraint.free_length(1).max(1)
+            part.natural.start + part.constraint.natural_index(index - part.free.start)
         })
     }
 
@@ -145,23 +198,40 @@ impl Constraints {
             return Err(Error::Empty { what: "the start" });
         }
         Error::check_length("the constrained start", self.natural_length(), natural.len())?;
-        self.parts.iter().try_for_each(|part| {
-            part.constraint.check(&natural[part.natural.clone()], chain, part.natural.start)
+        self.parts.iter().find_map(|part| part.fault(natural)).map_or(
+            Ok(()),
+            |(coordinate, expected)| {
+                let place = Place::Start { chain, coordinate };
+                Err(Error::InvalidValue { place, value: natural[coordinate], expected })
+            },
+        )
+    }
+
+    /// Whether a point of the right length would pass [`check`](Self::check), if its free coordinates,
+    /// which are not read, are finite.
+    #[inline]
+    #[allow(dead_code)]
+    pub(crate) fn contains(&self, natural: &[f64]) -> bool {
+        self.parts.iter().all(|part| match &part.constraint {
+            Constraint::Each(bounds) if bounds.is_whole_line() => true,
+            _ => part.fault(natural).is_none(),
         })
     }
 
     /// A coordinate that has run off towards infinity, on a side where it has no bound.
     pub(crate) fn escaped(&self, natural: &[f64]) -> Option<usize> {
         self.parts.iter().find_map(|part| {
-            let (Constraint::Each(bounds) | Constraint::Ordered(bounds)) = &part.constraint else {
-                return None;
+            let bounds = match part.constraint {
+                Constraint::Each(bounds) | Constraint::Ordered(bounds) => bounds,
+                Constraint::Matrix(_) => Bounds::new(f64::NEG_INFINITY, f64::INFINITY),
+                Constraint::Simplex | Constraint::Periodic(_) => return None,
             };
             part.natural.clone().find(|&index| bounds.has_escaped(natural[index]))
         })
     }
 
-    /// Whether a coordinate is about to round onto its bound or neighbour, or to overflow. Mass there
-    /// is a sign of more beyond, which no draw can reach.
+    /// Whether a coordinate is about to round onto its bound or neighbour, or to overflow, or a matrix
+    /// to become singular. Mass there is a sign of more beyond, which no draw can reach.
     #[inline]
     pub(crate) fn is_at_edge(&self, natural: &[f64]) -> bool {
         self.parts.iter().any(|part| {
@@ -173,6 +243,7 @@ impl Constraints {
                 Constraint::Ordered(bounds) => at_a_bound(bounds) || values.windows(2).any(is_tied),
                 Constraint::Simplex => values.iter().any(|&share| share < last_stretch(0.0)),
                 Constraint::Periodic(_) => false,
+                Constraint::Matrix(matrix) => matrix.is_at_edge(values),
             }
         })
     }
@@ -217,5 +288,33 @@ impl Constraints {
             let (natural, gradient) = (&natural[at.clone()], &gradient[at.clone()]);
             constraint.pull_back(&free[from.clone()], natural, gradient, &mut pulled[from.clone()]);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn contains_agrees_with_check_and_skips_free_coordinates() {
+        let constraints =
+            Constraints::new().free(1).positive(1).simplex(2).ordered(2).correlation(2);
+        let inside = [0.0, 1.0, 0.5, 0.5, 0.0, 0.5, 1.0, 0.5, 0.5, 1.0];
+        assert!(constraints.contains(&inside));
+        for index in 0..inside.len() {
+            for value in [-1.0, 0.0, 0.5, 1.0, f64::NAN, f64::INFINITY] {
+                let mut point = inside;
+                point[index] = value;
+                let expected = index == 0 || constraints.check(&point, 0).is_ok();
+                assert_eq!(constraints.contains(&point), expected, "{point:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_free_coordinate_of_a_matrix_is_named_by_its_entry() {
+        let constraints = Constraints::new().correlation(3).covariance(2).angle(1);
+        let entries: Vec<_> = (0..8).map(|index| constraints.natural_index(index)).collect();
+        assert_eq!(entries, [3, 6, 7, 9, 11, 12, 13, 13]);
     }
 }

@@ -62,7 +62,7 @@ impl Known for Medley {
 }
 
 /// The density that a constrained sampler is given.
-fn unconstrained<T>(constraints: Constraints, density: T) -> Unconstrained<T> {
+pub fn unconstrained<T>(constraints: Constraints, density: T) -> Unconstrained<T> {
     let mut kept = None;
     let _ = Constrained::new(constraints, density, |free| {
         kept = Some(free);

@@ -3,12 +3,10 @@
 //! Each run must agree with its reference, in every mean and sd, or say that it has not converged.
 //! If Monte Carlo errors are normal, a correct sampler breaks that rule in one run of 100,000.
 
-#[path = "models/mod.rs"]
-mod models;
-
 use ergodic::prelude::*;
 use ergodic::{Error, verify};
-use models::{Model, POSTERIORS, SYNTHETIC};
+
+use super::models::{Model, POSTERIORS, SYNTHETIC};
 
 const FALSE_ALARM: f64 = 1e-5;
 const SEEDS: u64 = 3;

@@ -75,7 +75,7 @@ impl WallLayer {
     pub(super) fn pull_back(&self, gradient: &mut [f64], tape: &[f64]) {
         let slope = gradient[self.coordinate];
         self.slopes.iter().for_each(|&(i, weight)| gradient[i] += weight * slope);
-        gradient[self.coordinate] = self.bounds.pull_back(tape[0], slope);
+        gradient[self.coordinate] = self.bounds.pull_back(self.bounds.constrain(tape[0]).0, slope);
     }
 
     pub(super) fn invert(&self, point: &mut [f64]) {
