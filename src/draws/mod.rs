@@ -4,15 +4,19 @@
 
 mod autocorrelation;
 mod centring;
+mod comparison;
 mod covariance;
 mod derived;
 mod diagnostics;
+mod estimate;
 mod flaw;
 mod hdi;
 mod histogram;
+mod loo;
 mod merge;
 mod moments;
 mod names;
+pub(crate) mod psis;
 mod r_hat_ess;
 mod record;
 mod signs;
@@ -22,8 +26,11 @@ mod tails;
 mod tally;
 mod verdict;
 
+pub use comparison::{Comparison, RankedModel};
+pub use estimate::Estimate;
 pub use flaw::Flaw;
 pub use histogram::Histogram;
+pub use loo::Loo;
 pub(crate) use moments::Running;
 pub use moments::{Moments, ParameterMoments};
 #[cfg(any(feature = "csv", feature = "plot"))]

@@ -42,14 +42,7 @@ impl Draws {
         if values.is_empty() {
             return Err(Error::Empty { what: "the array of draws" });
         }
-        // The search with indices is the slower, so it is left for a failure.
-        if !values.fold(true, |are_finite, value| are_finite & value.is_finite())
-            && let Some((index, &value)) =
-                values.indexed_iter().find(|(_, value)| !value.is_finite())
-        {
-            let place = Place::Index("the draws", <[usize; 3]>::from(index).to_vec());
-            return Err(Error::InvalidValue { place, value, expected: "finite" });
-        }
+        check_entries("the draws", values.view(), 0)?;
         let names = (0..values.dim().2).map(|index| format!("x[{index}]")).collect();
         Ok(Self::unchecked(values, names))
     }
@@ -190,6 +183,23 @@ impl Draws {
     pub(super) fn may_be_constant(&self, parameter: usize) -> bool {
         self.constants.binary_search(&parameter).is_ok()
     }
+}
+
+/// Refuses the first entry that is not finite. The last axis is numbered from `first`.
+pub(super) fn check_entries(
+    what: &'static str,
+    values: ArrayView3<'_, f64>,
+    first: usize,
+) -> Result<()> {
+    // The search with indices is the slower, so it is left for a failure.
+    if !values.fold(true, |are_finite, value| are_finite & value.is_finite())
+        && let Some(((chain, draw, at), &value)) =
+            values.indexed_iter().find(|(_, value)| !value.is_finite())
+    {
+        let place = Place::Index(what, vec![chain, draw, first + at]);
+        return Err(Error::InvalidValue { place, value, expected: "finite" });
+    }
+    Ok(())
 }
 
 /// An array of a size that the caller chose: one that the system refuses is an error.

@@ -2,7 +2,7 @@
 
 use std::fmt::{Debug, Display};
 
-use ergodic::draws::{Moments, Tally, Verdict};
+use ergodic::draws::{Comparison, Loo, Moments, Tally, Verdict};
 use ergodic::finite::fit::{Interval, Posterior};
 use ergodic::finite::named::{ByLabel, ByPair};
 use ergodic::finite::{Solution, Structure};
@@ -39,7 +39,7 @@ implement!(Clone | Debug | Send | Sync | PartialEq: [
 
 implement!(Clone | Debug | Send | Sync | PartialEq | Display: [
     Probabilities, Guarantee, Guaranteed<Vec<f64>>, Structure, ByLabel<String>, ByPair<String>,
-    Eigenvalue, Interval, Estimate, Summary, Moments, Verdict, Histogram,
+    Eigenvalue, Interval, Estimate, Summary, Moments, Verdict, Histogram, Loo, Comparison,
 ]);
 
 implement!(std::error::Error | Send | Sync: [ergodic::Error]);

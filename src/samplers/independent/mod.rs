@@ -2,12 +2,11 @@
 
 mod importance;
 mod points;
-mod psis;
 mod rejection;
 mod weighted;
 
 pub use self::importance::Importance;
 pub(super) use self::points::try_collected;
 pub use self::rejection::{Accepted, Rejection};
+pub use self::weighted::Weighted;
 pub(super) use self::weighted::to_shares;
-pub use self::weighted::{Estimate, Weighted};

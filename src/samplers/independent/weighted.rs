@@ -1,21 +1,16 @@
 //! Points with weights, and what they estimate.
 
-use std::fmt;
-
 use rand::RngExt;
 
 use super::points::{collect_points, try_collected};
-use super::psis;
-use crate::draws::Tally;
+use crate::draws::psis::{self, HEAVIEST_TAIL};
+use crate::draws::{Estimate, Tally};
 use crate::error::{Error, Place, Result};
 use crate::linalg::vector::largest_size;
 use crate::samplers::core::ChainRng;
 
 /// Weights worth fewer equal ones than this say too little about their own tail to be trusted.
 const ESS_NEEDED: f64 = 100.0;
-
-/// The Pareto k beyond which no feasible number of points is enough (Vehtari and others, 2024).
-const HEAVIEST_TAIL: f64 = 0.7;
 
 /// In standard errors of k. With 1, a normal three times as wide as its proposal passed 2 to 8% of runs.
 const MARGIN: f64 = 2.0;
@@ -24,24 +19,6 @@ const MARGIN: f64 = 2.0;
 const FEW_TERMS: f64 = 20.0;
 
 const WEIGHTS: &str = "working on the weights";
-
-/// A Monte Carlo estimate. It prints as `value ± standard_error`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Estimate {
-    /// The estimate.
-    pub value: f64,
-    /// Its standard deviation over seeds. From 32 islands, that is itself known to about 15%.
-    pub standard_error: f64,
-}
-
-impl fmt::Display for Estimate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.value.fmt(f)?;
-        f.write_str(" ± ")?;
-        self.standard_error.fmt(f)
-    }
-}
 
 /// Points with weights that sum to one, and the measures of how far they can be trusted.
 #[derive(Clone, Debug, PartialEq)]
@@ -123,7 +100,7 @@ impl<X> Weighted<X> {
         // by a margin. Weights that hardly vary have no tail to miss.
         let margin = MARGIN * (count as f64 / self.ess - 1.0).min(1.0);
         let is_light = |k: f64| {
-            k <= 1.0 - (count as f64).log10().recip()
+            k <= psis::shape_limit(count)
                 && k + margin * psis::shape_error(k, count) <= HEAVIEST_TAIL
         };
         if self.ess >= ESS_NEEDED && self.pareto_k.is_none_or(is_light) {

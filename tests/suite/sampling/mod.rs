@@ -20,6 +20,7 @@ mod harness;
 mod independent;
 mod local;
 mod long_runs;
+mod loo;
 mod matrices;
 mod mode_jumping;
 mod mode_search;

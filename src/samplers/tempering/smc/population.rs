@@ -2,9 +2,10 @@
 
 use super::checks::shares;
 use super::island::{Island, PARTICLES};
+use crate::draws::Estimate;
 use crate::draws::{Draws, Tally, zeros};
 use crate::error::Result;
-use crate::samplers::independent::{Estimate, Weighted, try_collected};
+use crate::samplers::independent::{Weighted, try_collected};
 use crate::samplers::tempering::references::Reference;
 use crate::support::memory;
 
