@@ -22,6 +22,7 @@ pub mod finite;
 mod format;
 pub mod io;
 mod linalg;
+pub mod model;
 #[cfg(feature = "plot")]
 pub mod plot;
 pub mod run;

@@ -547,6 +547,25 @@ pub enum Error {
         name: String,
     },
 
+    /// A [`Real`](crate::model::Real) was used outside the closure or the thread that made it.
+    #[error(
+        "a `Real` from another trace or thread is used at {site}; compute it inside this closure, \
+         on the closure's own thread"
+    )]
+    #[non_exhaustive]
+    ForeignReal {
+        /// Where in the source it was noticed.
+        site: &'static std::panic::Location<'static>,
+    },
+
+    /// The closure of a model or a traced density panicked.
+    #[error("the closure panicked while it was traced: {message}")]
+    #[non_exhaustive]
+    TracePanicked {
+        /// The panic's message.
+        message: String,
+    },
+
     /// A method needs a setting that has no default.
     #[error("`{needed_by}` needs `{setting}` to be set")]
     #[non_exhaustive]

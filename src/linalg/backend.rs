@@ -5,11 +5,11 @@
 
 use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::evd::{self, ComputeEigenvectors::No, ComputeEigenvectors::Yes};
 use faer::{Mat, Par::Seq};
 use ndarray::{Array1, Array2, ArrayView2};
 
+use super::adjoint::factorise;
 use super::eigen::RawEigenvalue;
 
 fn copied(matrix: ArrayView2<'_, f64>) -> Mat<f64> {
@@ -18,9 +18,7 @@ fn copied(matrix: ArrayView2<'_, f64>) -> Mat<f64> {
 
 pub fn cholesky(matrix: ArrayView2<'_, f64>) -> Option<Array2<f64>> {
     let (n, mut factor) = (matrix.nrows(), copied(matrix));
-    let mut room = MemBuffer::new(cholesky_in_place_scratch::<f64>(n, Seq, Default::default()));
-    let stack = MemStack::new(&mut room);
-    cholesky_in_place(factor.as_mut(), Default::default(), Seq, stack, Default::default()).ok()?;
+    factorise(factor.as_mut()).then_some(())?;
     Some(Array2::from_shape_fn((n, n), |(i, j)| if j <= i { factor[(i, j)] } else { 0.0 }))
 }
 

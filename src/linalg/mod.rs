@@ -1,5 +1,6 @@
 //! Number types and kernels that know nothing of chains: the only place that names faer or ndarray-linalg.
 
+pub(crate) mod adjoint;
 pub(crate) mod arnoldi;
 #[cfg_attr(feature = "lapack", path = "lapack.rs")]
 mod backend;
@@ -14,5 +15,6 @@ pub(crate) mod packed;
 pub(crate) mod product;
 pub(crate) mod scalar;
 pub(crate) mod spline;
+pub(crate) mod triangle;
 pub(crate) mod vector;
 pub(crate) mod wide;

@@ -1,0 +1,13 @@
+//! Turns a trace into a list of steps, and runs those forwards for values and backwards for gradients.
+
+mod compile;
+mod lanes;
+mod scalars;
+mod schedule;
+mod squares;
+mod step;
+mod sweep;
+mod total;
+
+pub(super) use step::Program;
+pub(super) use total::Total;

@@ -1,0 +1,89 @@
+//! Computes nodes one at a time as they are asked for, while the point is still being chosen.
+
+use super::{ONE, Operation, Term, TraceGraph};
+use crate::model::function::MOST_ARGUMENTS;
+
+/// A parameter's prior depends on those before it, so a draw from the prior alternates between setting
+/// inputs and reading nodes. Each node is computed once, so the whole draw takes linear time.
+pub struct LazyValues<'a> {
+    graph: &'a TraceGraph,
+    offsets: Vec<usize>,
+    values: Vec<f64>,
+    is_known: Vec<bool>,
+    pending: Vec<(u32, u32)>,
+}
+
+impl<'a> LazyValues<'a> {
+    pub fn new(graph: &'a TraceGraph) -> Self {
+        let offsets = graph.offsets();
+        let nodes = offsets[graph.batches.len()];
+        let (values, is_known) = (vec![0.0; nodes], vec![false; nodes]);
+        Self { graph, offsets, values, is_known, pending: Vec::new() }
+    }
+
+    /// Sets an input, before anything that depends on it is read.
+    pub fn set(&mut self, input: Term, value: f64) {
+        let node = self.node(input);
+        (self.values[node], self.is_known[node]) = (value, true);
+    }
+
+    pub fn of(&mut self, term: Term) -> f64 {
+        if term.batch == ONE {
+            return term.weight;
+        }
+        // A stack of our own, since a recursion in the model may be any length.
+        self.pending.push((term.batch, term.member));
+        while let Some(&(batch, member)) = self.pending.last() {
+            let (node, waiting) =
+                (self.offsets[batch as usize] + member as usize, self.pending.len());
+            if self.is_known[node] {
+                self.pending.pop();
+                continue;
+            }
+            for term in self.terms(batch, member) {
+                if !self.is_known[self.node(term)] {
+                    self.pending.push((term.batch, term.member));
+                }
+            }
+            if self.pending.len() == waiting {
+                self.compute(batch, member);
+            }
+        }
+        self.known(term)
+    }
+
+    fn node(&self, term: Term) -> usize {
+        self.offsets[term.batch as usize] + term.member as usize
+    }
+
+    fn known(&self, term: Term) -> f64 {
+        term.weight * self.values[self.node(term)]
+    }
+
+    fn terms(&self, batch: u32, member: u32) -> impl Iterator<Item = Term> + use<'a> {
+        self.graph.operands(batch).iter().map(move |operand| operand.at(member as usize))
+    }
+
+    fn compute(&mut self, batch: u32, member: u32) {
+        let mut operands = self.terms(batch, member).map(|term| self.known(term));
+        let value = match self.graph.batch(batch).operation {
+            Operation::One => 1.0,
+            Operation::Input(_) => f64::NAN,
+            Operation::Sum => operands.sum(),
+            Operation::Product => operands.product(),
+            Operation::Apply(function) => {
+                function.at([(); MOST_ARGUMENTS].map(|()| operands.next().unwrap_or(0.0))).0
+            }
+            Operation::Custom(index) => {
+                let inputs: Vec<f64> = operands.collect();
+                let outputs = self.offsets[batch as usize]..self.offsets[batch as usize + 1];
+                self.is_known[outputs.clone()].fill(true);
+                return (self.graph.customs[index as usize].function)(
+                    &inputs,
+                    &mut self.values[outputs],
+                );
+            }
+        };
+        self.set(Term { batch, member, weight: 1.0 }, value);
+    }
+}
