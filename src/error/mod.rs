@@ -547,6 +547,16 @@ pub enum Error {
         name: String,
     },
 
+    /// A declaration of a model cannot be used in this way.
+    #[error("{place} {reason}")]
+    #[non_exhaustive]
+    InvalidModel {
+        /// The declaration.
+        place: Place,
+        /// What is wrong with it, and what to do.
+        reason: &'static str,
+    },
+
     /// A [`Real`](crate::model::Real) was used outside the closure or the thread that made it.
     #[error(
         "a `Real` from another trace or thread is used at {site}; compute it inside this closure, \

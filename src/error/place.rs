@@ -1,5 +1,7 @@
 //! Where in the input a fault is.
 
+use std::panic::Location;
+
 /// Where in the input an [`Error`](super::Error) was found. Positions count from 0.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -28,6 +30,32 @@ pub enum Place {
     /// All the transitions out of a state.
     #[error("the row of transitions out of state {0}")]
     OutOf(usize),
+    /// Part of the declaration of a model's parameter.
+    #[error("{part} for the parameter {name}")]
+    Parameter {
+        /// The parameter's name.
+        name: String,
+        /// Which part, such as "the sd of a normal".
+        part: &'static str,
+    },
+    /// Part of one of a model's observations.
+    #[error("{part} in observation {index} (at {site})")]
+    Observation {
+        /// How many observations come before it.
+        index: usize,
+        /// The call that made it.
+        site: &'static Location<'static>,
+        /// Which part, such as "the value".
+        part: &'static str,
+    },
+    /// The value at the start of a term that was added to a model's log density.
+    #[error("added term {index} (at {site}), at the start,")]
+    RawTerm {
+        /// How many such terms come before it.
+        index: usize,
+        /// The call that added it.
+        site: &'static Location<'static>,
+    },
     /// A coordinate of the point where a chain starts.
     #[error("coordinate {coordinate} of the start of chain {chain}")]
     Start {

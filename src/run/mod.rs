@@ -8,6 +8,7 @@ mod bar;
 mod checkpoint;
 mod constants;
 mod ensemble;
+mod fit;
 mod goal;
 mod pace;
 mod prepared;

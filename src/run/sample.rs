@@ -139,7 +139,7 @@ impl Run {
         })
     }
 
-    fn prepare_rows<'a, S>(
+    pub(super) fn prepare_rows<'a, S>(
         &self,
         sampler: &'a S,
         starts: Starts<S::Point>,

@@ -136,3 +136,14 @@ pub fn options() -> ergodic::Result<()> {
     assert!(stopped.unwrap_err().to_string().contains("no room"));
     Ok(())
 }
+
+#[test]
+pub fn traced() -> ergodic::Result<()> {
+    use ergodic::model::{Real, Traced};
+
+    // The closure is run once, and gives a density with its exact gradient.
+    let bent = Traced::new(2, |x: &[Real]| -0.5 * (x[0] * x[0] + (x[1] - x[0].sin()).powi(2)))?;
+    let draws = Run::new().seed(1).sample(&Auto::with_gradient(bent), vec![0.0; 2])?;
+    assert!((draws.summary()[0].sd - 1.0).abs() < 0.15);
+    Ok(())
+}

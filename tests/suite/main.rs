@@ -4,6 +4,7 @@ mod files;
 mod finite;
 mod first_calls;
 mod layout;
+mod model;
 #[cfg(feature = "plot")]
 mod plots;
 mod sampling;

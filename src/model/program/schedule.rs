@@ -40,7 +40,7 @@ impl<'a> Schedule<'a> {
             if own.readers == 0 {
                 continue;
             }
-            own.is_shared |= length < LEAST_BATCH || !is_elementwise(graph.batch(batch).operation);
+            own.is_shared |= length < LEAST_BATCH || !graph.batch(batch).operation.is_elementwise();
             let own = *own;
             for operand in graph.operands(batch) {
                 let is_aligned = matches!(operand.members, Members::From(0))
@@ -120,8 +120,4 @@ impl<'a> Schedule<'a> {
     pub fn is_in_plate(&self, batch: u32) -> bool {
         !self.demands[batch as usize].is_shared
     }
-}
-
-fn is_elementwise(operation: Operation) -> bool {
-    matches!(operation, Operation::Sum | Operation::Product | Operation::Apply(_))
 }

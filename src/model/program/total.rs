@@ -9,16 +9,18 @@ pub struct Total(pub(super) Vec<(u32, Multipliers)>);
 
 impl Total {
     /// The sum of `terms`, which belong to the trace under way.
-    pub fn new(terms: &[Term]) -> Self {
-        let fold = |terms: &[Term]| with_graph(|graph| Ok(Self::folded(graph, terms)));
-        let Self(mut parts) = fold(terms).unwrap_or_default();
+    pub fn new<'a>(terms: impl IntoIterator<Item = &'a Term>) -> Self {
+        let Self(mut parts) =
+            with_graph(|graph| Ok(Self::folded(graph, terms))).unwrap_or_default();
         let mut shorter = Vec::new();
         parts.retain(|(batch, weights)| {
             let squares = squares::compressed(*batch, weights);
             squares.map(|squares| shorter.extend(squares.into_iter().map(own_term))).is_none()
         });
         if !shorter.is_empty() {
-            parts.extend(fold(&shorter).unwrap_or_default().0);
+            parts.extend(
+                with_graph(|graph| Ok(Self::folded(graph, &shorter).0)).unwrap_or_default(),
+            );
         }
         Self(parts)
     }
@@ -34,14 +36,14 @@ impl Total {
 
     /// Hands the weight of each sum down to its operands. So an accumulator is no recursion, and the
     /// logarithm of a scale that every row subtracts is one term.
-    fn folded(graph: &TraceGraph, terms: &[Term]) -> Self {
+    fn folded<'a>(graph: &TraceGraph, terms: impl IntoIterator<Item = &'a Term>) -> Self {
         let mut weights = vec![Vec::new(); graph.batches.len()];
         let add = |weights: &mut [Vec<f64>], term: Term, times: f64| {
             let of_batch = &mut weights[term.batch as usize];
             of_batch.resize(graph.batch(term.batch).length as usize, 0.0);
             of_batch[term.member as usize] += times * term.weight;
         };
-        terms.iter().for_each(|&term| add(&mut weights, term, 1.0));
+        terms.into_iter().for_each(|&term| add(&mut weights, term, 1.0));
         let mut parts = Vec::new();
         while let Some(own) = weights.pop() {
             let batch = weights.len() as u32;

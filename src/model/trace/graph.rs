@@ -29,6 +29,13 @@ pub enum Operation {
     Custom(u32),
 }
 
+impl Operation {
+    /// Whether each member is computed from its own row of operands.
+    pub fn is_elementwise(self) -> bool {
+        matches!(self, Self::Sum | Self::Product | Self::Apply(_))
+    }
+}
+
 /// Nodes that do the same to members of the same batches. Those are all older, so the members do not
 /// depend on each other, and one loop can compute them all.
 #[derive(Clone, Debug)]
@@ -49,6 +56,14 @@ pub struct Operand {
 impl Operand {
     pub fn new(Term { batch, member, weight }: Term) -> Self {
         Self { batch, members: Members::Same(member), weights: Multipliers::Same(weight) }
+    }
+
+    /// The finished operand of some `terms` of one batch, if there are any.
+    pub fn of(mut terms: impl Iterator<Item = Term>) -> Option<Self> {
+        let mut operand = Self::new(terms.next()?);
+        (1..).zip(terms).for_each(|(row, term)| operand.push(row, term));
+        operand.weights.align();
+        Some(operand)
     }
 
     #[inline]
@@ -96,6 +111,49 @@ impl TraceGraph {
             Some(*end)
         });
         [0].into_iter().chain(ends).collect()
+    }
+
+    /// A copy with only the stretch of each batch that `terms` need, and what they are in it.
+    pub fn restricted(&self, terms: &[Term]) -> (Self, Vec<Term>) {
+        let mut spans: Vec<Option<Range<u32>>> = vec![None; self.batches.len()];
+        let need = |spans: &mut [Option<Range<u32>>], Term { batch, member, .. }| {
+            let own = match self.batch(batch) {
+                of if of.operation.is_elementwise() => member..member + 1,
+                of => 0..of.length,
+            };
+            let span = spans[batch as usize].get_or_insert(own.clone());
+            *span = span.start.min(own.start)..span.end.max(own.end);
+        };
+        terms.iter().for_each(|&term| need(&mut spans, term));
+        let rows = |batch: u32, span: Option<Range<u32>>| match span {
+            Some(span) if self.batch(batch).operation.is_elementwise() => span,
+            // A custom node has one row of operands, for all its members.
+            whole => 0..whole.is_some().into(),
+        };
+        for batch in (0..self.batches.len() as u32).rev() {
+            for row in rows(batch, spans[batch as usize].clone()) {
+                self.operands(batch).iter().for_each(|of| need(&mut spans, of.at(row as usize)));
+            }
+        }
+        let moved = |term: Term| {
+            let first = spans[term.batch as usize].as_ref().map_or(0, |span| span.start);
+            Term { member: term.member - first, ..term }
+        };
+        let mut copy = Self {
+            batches: Vec::new(),
+            operands: Vec::new(),
+            customs: self.customs.clone(),
+            ..*self
+        };
+        for ((batch, of), span) in (0..).zip(&self.batches).zip(&spans) {
+            let start = copy.operands.len() as u32;
+            copy.operands.extend(self.operands(batch).iter().filter_map(|operand| {
+                Operand::of(rows(batch, span.clone()).map(|row| moved(operand.at(row as usize))))
+            }));
+            let length = span.as_ref().map_or(0, |span| span.len() as u32);
+            copy.batches.push(Batch { length, operands: start..copy.operands.len() as u32, ..*of });
+        }
+        (copy, terms.iter().copied().map(moved).collect())
     }
 
     pub(super) fn add(&mut self, operation: Operation, length: usize, of: &[Real]) -> u32 {

@@ -9,7 +9,9 @@ pub struct LazyValues<'a> {
     graph: &'a TraceGraph,
     offsets: Vec<usize>,
     values: Vec<f64>,
-    is_known: Vec<bool>,
+    /// The point at which each value was found, counted from 1.
+    stamps: Vec<u64>,
+    stamp: u64,
     pending: Vec<(u32, u32)>,
 }
 
@@ -17,14 +19,19 @@ impl<'a> LazyValues<'a> {
     pub fn new(graph: &'a TraceGraph) -> Self {
         let offsets = graph.offsets();
         let nodes = offsets[graph.batches.len()];
-        let (values, is_known) = (vec![0.0; nodes], vec![false; nodes]);
-        Self { graph, offsets, values, is_known, pending: Vec::new() }
+        let (values, stamps) = (vec![0.0; nodes], vec![0; nodes]);
+        Self { graph, offsets, values, stamps, stamp: 1, pending: Vec::new() }
+    }
+
+    /// Begins a new point, in constant time.
+    pub fn forget(&mut self) {
+        self.stamp += 1;
     }
 
     /// Sets an input, before anything that depends on it is read.
     pub fn set(&mut self, input: Term, value: f64) {
         let node = self.node(input);
-        (self.values[node], self.is_known[node]) = (value, true);
+        (self.values[node], self.stamps[node]) = (value, self.stamp);
     }
 
     pub fn of(&mut self, term: Term) -> f64 {
@@ -36,12 +43,12 @@ impl<'a> LazyValues<'a> {
         while let Some(&(batch, member)) = self.pending.last() {
             let (node, waiting) =
                 (self.offsets[batch as usize] + member as usize, self.pending.len());
-            if self.is_known[node] {
+            if self.stamps[node] == self.stamp {
                 self.pending.pop();
                 continue;
             }
             for term in self.terms(batch, member) {
-                if !self.is_known[self.node(term)] {
+                if self.stamps[self.node(term)] != self.stamp {
                     self.pending.push((term.batch, term.member));
                 }
             }
@@ -77,7 +84,8 @@ impl<'a> LazyValues<'a> {
             Operation::Custom(index) => {
                 let inputs: Vec<f64> = operands.collect();
                 let outputs = self.offsets[batch as usize]..self.offsets[batch as usize + 1];
-                self.is_known[outputs.clone()].fill(true);
+                self.stamps[outputs.clone()].fill(self.stamp);
+                self.values[outputs.clone()].fill(0.0);
                 return (self.graph.customs[index as usize].function)(
                     &inputs,
                     &mut self.values[outputs],

@@ -210,7 +210,6 @@ impl Constraints {
     /// Whether a point of the right length would pass [`check`](Self::check), if its free coordinates,
     /// which are not read, are finite.
     #[inline]
-    #[allow(dead_code)]
     pub(crate) fn contains(&self, natural: &[f64]) -> bool {
         self.parts.iter().all(|part| match &part.constraint {
             Constraint::Each(bounds) if bounds.is_whole_line() => true,

@@ -29,7 +29,7 @@ use rand::{Rng, seq::SliceRandom};
 /// `(from, to, weight)`
 type Edges = Vec<(usize, usize, f64)>;
 
-fn seeded(cases: u32) -> Config {
+pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 

@@ -1,0 +1,4 @@
+//! Traced densities and models.
+
+mod expressions;
+mod tracing;
