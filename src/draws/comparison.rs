@@ -72,12 +72,11 @@ impl Loo {
             loos.iter().min_by(by_elpd).ok_or(Error::Empty { what: "the list of models" })?;
         let expected = loos[0].pointwise.len();
         Error::check_count("the number of observations", expected)?;
-        for loo in &loos {
-            Error::check_length(
-                "a later model's list of observations",
-                expected,
-                loo.pointwise.len(),
-            )?;
+        for (name, loo) in names.iter().zip(&loos) {
+            if loo.pointwise.len() != expected {
+                let (name, found) = (name.clone(), loo.pointwise.len());
+                return Err(Error::OtherObservations { name, expected, found });
+            }
             Error::check_finite(&loo.pointwise, |at| Place::Entry("the pointwise elpd", at))?;
         }
         let ranked = |((name, loo), weight): ((String, &&Self), f64)| {

@@ -144,18 +144,14 @@ impl Loo {
     ///
     /// # Errors
     ///
-    /// [`Error::Undetermined`] if any is [`unreliable`](Self::unreliable).
+    /// [`Error::UnreliableLoo`] if any is [`unreliable`](Self::unreliable).
     pub fn check(&self) -> Result<()> {
         let (observations, threshold) = (self.unreliable(), self.pareto_k_threshold);
         if observations.is_empty() {
             return Ok(());
         }
         let largest_k = self.pareto_k.iter().copied().fold(threshold, f64::max);
-        let reason = format!(
-            "it is unreliable, with Pareto k up to {largest_k:.2} at observations {}",
-            crate::error::Abridged(&observations)
-        );
-        Err(Error::Undetermined { what: "a trustworthy elpd", reason })
+        Err(Error::UnreliableLoo { observations, largest_k, threshold })
     }
 }
 

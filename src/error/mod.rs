@@ -529,6 +529,38 @@ pub enum Error {
         advice: &'static str,
     },
 
+    /// Some observations sway the posterior too much to be left out by reweighting the draws.
+    #[error(
+        "leave-one-out is unreliable: Pareto k is above {threshold:.2}, and up to {largest_k:.2}, for {} of \
+         the observations ({}); take more draws if k is under 0.7, and otherwise refit without each of \
+         them, or use a model with heavier tails",
+        observations.len(),
+        Abridged(observations)
+    )]
+    #[non_exhaustive]
+    UnreliableLoo {
+        /// Those observations, in order.
+        observations: Vec<usize>,
+        /// The largest Pareto k.
+        largest_k: f64,
+        /// The largest that can be trusted with this many draws.
+        threshold: f64,
+    },
+
+    /// Models that are to be compared do not have the same observations.
+    #[error(
+        "model {name:?} has {found} observations and the first has {expected}; fit all to the same data"
+    )]
+    #[non_exhaustive]
+    OtherObservations {
+        /// The first model that differs from the first.
+        name: String,
+        /// How many observations the first has.
+        expected: usize,
+        /// How many this one has.
+        found: usize,
+    },
+
     /// No parameter has the name asked for.
     #[error("no parameter is named {name:?}; there are {}", Abridged(known))]
     #[non_exhaustive]

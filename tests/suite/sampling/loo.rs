@@ -188,7 +188,9 @@ fn high_shapes_are_listed_printed_and_refused_by_the_check() {
     assert!(light.check().is_ok() && light.to_string().ends_with("is at most 0.67."), "{light}");
     assert_eq!(heavy.unreliable(), [17, 18, 19]);
     let outcome = heavy.check();
-    assert!(matches!(outcome, Err(Error::Undetermined { .. })));
+    assert!(
+        matches!(outcome, Err(Error::UnreliableLoo { observations, .. }) if observations == [17, 18, 19])
+    );
     assert!(heavy.to_string().contains("unreliable") && heavy.to_string().contains("17, 18, 19"));
     let table = Loo::compare([("heavy", &heavy), ("light", &light)]).unwrap().to_string();
     let lines: Vec<_> = table.lines().collect();
@@ -240,7 +242,9 @@ fn bad_input_is_named() {
 
     let (short, long) = (fixed(&[-1.0]), fixed(&[-1.0, -2.0]));
     let outcome = Loo::compare([("short", &short), ("long", &long)]);
-    assert!(matches!(outcome, Err(Error::LengthMismatch { expected: 1, found: 2, .. })));
+    assert!(
+        matches!(outcome, Err(Error::OtherObservations { name, expected: 1, found: 2, .. }) if name == "long")
+    );
     assert!(matches!(
         Loo::compare([("a", &short), ("a", &short)]),
         Err(Error::RepeatedName { .. })
