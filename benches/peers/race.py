@@ -15,7 +15,7 @@ from fitting import fitting, rules
 from gaps import gaps
 from passage import passage
 from reading import reading
-from summaries import summaries
+from summaries import loo, summaries
 
 
 def guarantee(outcome: Outcome) -> str:
@@ -134,7 +134,7 @@ def operations() -> None:
 
 
 FINITE = dense, sparse, pagerank, simulation, scale, passage, fitting, rules, reading
-ALL = *FINITE, summaries, operations, gaps
+ALL = *FINITE, summaries, loo, operations, gaps
 RACES = {race.__name__: race for race in ALL}
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
-"""Loads ergodic's files in ArviZ, checks that the two agree on them, and races their summaries."""
+"""Loads ergodic's files in ArviZ, checks that the two agree on them, and races their summaries and
+cross-validation."""
 
 import tempfile
 
@@ -6,7 +7,7 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
 
-from contest import chosen, header, ratio, rival, row, rust
+from contest import chosen, duration, header, ratio, rival, row, rust
 
 FIGURES = ["mean", "sd", "mcse_mean", "mcse_sd", "ess_bulk", "ess_tail", "r_hat"]
 
@@ -66,3 +67,32 @@ def summaries() -> None:
         if other.fault is None:
             assert_allclose(own.answer, other.answer, rtol=1e-8, atol=1e-12)
         row(name, own, other, ratio(other.figures.get("seconds"), own.seconds))
+
+
+def arviz_loo(posterior: np.ndarray, log_likelihood: np.ndarray, clock):
+    import arviz
+
+    data = arviz.from_dict({"x": posterior}, log_likelihood={"y": log_likelihood})
+    found = clock("seconds", lambda: arviz.loo(data, pointwise=True))
+    return np.concatenate([[found.elpd_loo, found.se, found.p_loo], found.loo_i, found.pareto_k])
+
+
+def loo() -> None:
+    header("Chains × draws × observations", "ArviZ", "`Loo::new`", "Ratio", "`Draws::loo`", "Ratio")
+    cases = {
+        "4 × 1,000 × 100": (4, 1000, 100),
+        "4 × 1,000 × 1,000": (4, 1000, 1000),
+        "4 × 1,000 × 10,000": (4, 1000, 10_000),
+        "4 × 25,000 × 100": (4, 25_000, 100),
+    }
+    for name, (chains, draws, observations) in chosen(cases):
+        # A location and a log scale, and normal log likelihoods of data with heavier tails.
+        x = 0.1 * autoregressive((chains, draws, 2), 0.5)
+        y = np.random.default_rng(2).standard_t(8, observations)
+        terms = -0.5 * ((y - x[..., :1]) / np.exp(x[..., 1:])) ** 2 - x[..., 1:]
+        values = np.concatenate([x.ravel(), terms.ravel()])
+        own, other = rust("loo", [chains, draws, 2], values=values), rival(arviz_loo, x, terms)
+        if other.fault is None:
+            assert_allclose(own.answer, other.answer, rtol=1e-8, atol=1e-8)
+        theirs, closure = other.figures.get("seconds"), own.figures["closure"]
+        row(name, other, own, ratio(theirs, own.seconds), duration(closure), ratio(theirs, closure))

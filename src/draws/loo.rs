@@ -14,7 +14,7 @@ use super::r_hat_ess::CentredChains;
 use super::stored::{check_entries, zeros};
 use super::{Draws, Estimate};
 use crate::error::{Error, Result};
-use crate::linalg::vector::{largest_size, scale, sum};
+use crate::linalg::vector::{in_lanes, largest_size, scale, sum};
 use crate::support::memory;
 
 const WHAT: &str = "the log likelihood";
@@ -206,9 +206,7 @@ impl Terms {
         let Self { draws, efficiency, .. } = *self;
         let of_group = |(series, ratios): &mut (Vec<f64>, Vec<f64>), group: ArrayView3<'_, f64>| {
             series.resize(group.len(), 0.0);
-            for (draw, row) in group.rows().into_iter().enumerate() {
-                row.iter().enumerate().for_each(|(at, &value)| series[at * draws + draw] = value);
-            }
+            transpose(group, series);
             Vec::from_iter(series.chunks_exact(draws).map(|one| Term::new(one, efficiency, ratios)))
         };
         let groups: Vec<_> = log_likelihood.axis_chunks_iter(Axis(2), GROUP).collect();
@@ -238,12 +236,13 @@ impl Terms {
 
 impl Term {
     fn new(log_likelihoods: &[f64], efficiency: f64, ratios: &mut Vec<f64>) -> Self {
-        let (least, most) = extremes(log_likelihoods);
+        let least = in_lanes(log_likelihoods, f64::MAX, |x| x, |a, b| if b < a { b } else { a });
+        let most = in_lanes(log_likelihoods, f64::MIN, |x| x, |a, b| if b > a { b } else { a });
         // The ratios are reciprocals of likelihoods, so one exponential gives both.
         ratios.clear();
         ratios.extend(log_likelihoods.iter().map(|value| (least - value).exp().max(LEAST_RATIO)));
         let (unit, likelihoods): (f64, f64) = if (least - most).exp() > LEAST_RATIO {
-            (least, ratios.iter().map(|ratio| ratio.recip()).sum())
+            (least, in_lanes(ratios, 0.0, f64::recip, |a, b| a + b))
         } else {
             (most, log_likelihoods.iter().map(|value| (value - most).exp()).sum())
         };
@@ -270,9 +269,20 @@ impl Term {
     }
 }
 
-/// The least and the largest of finite `values`.
-fn extremes(values: &[f64]) -> (f64, f64) {
-    values.iter().fold((f64::MAX, f64::MIN), |(least, most), &x| (least.min(x), most.max(x)))
+/// Lays each observation's values end to end, with its chains in order.
+fn transpose(group: ArrayView3<'_, f64>, series: &mut [f64]) {
+    /// So many draws of a group stay in the first cache, and their pages in its table.
+    const TILE: usize = 32;
+
+    let (chains, length, _) = group.dim();
+    for (chain, draws) in group.outer_iter().enumerate() {
+        for (index, tile) in draws.axis_chunks_iter(Axis(0), TILE).enumerate() {
+            let outs = series[chain * length + index * TILE..].chunks_mut(chains * length);
+            for (out, column) in outs.zip(tile.columns()) {
+                (0..column.len()).zip(out).for_each(|(draw, out)| *out = column[draw]);
+            }
+        }
+    }
 }
 
 /// The effective sample size of the mean of `draws`, which have a row for each chain. A constant has

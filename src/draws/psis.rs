@@ -3,7 +3,7 @@
 //! The fit is that of Zhang and Stephens (2009), with the tail length and weak prior of Vehtari,
 //! Simpson, Gelman, Yao and Gabry (2024), "Pareto smoothed importance sampling", JMLR 25.
 
-use crate::linalg::vector::vectorised;
+use crate::linalg::vector::in_lanes;
 
 /// The Pareto k beyond which no feasible number of points is enough (Vehtari and others, 2024).
 pub(crate) const HEAVIEST_TAIL: f64 = 0.7;
@@ -107,24 +107,13 @@ fn sum_of_logs(slope: f64, values: &[f64]) -> f64 {
     const SLIGHT: f64 = 1e-3;
 
     let of_block = |block: &[f64]| {
-        let (chunks, rest) = block.as_chunks::<8>();
-        let lanes = vectorised(
-            #[inline(always)]
-            || {
-                let mut lanes = [1.0; 8];
-                for x in chunks {
-                    lanes = std::array::from_fn(|at| lanes[at] * (1.0 + slope * x[at]));
-                }
-                lanes
-            },
-        );
         // All factors are on one side of 1, so a product that leaves the range stays outside.
-        match rest.iter().map(|x| 1.0 + slope * x).chain(lanes).product::<f64>() {
+        match in_lanes(block, 1.0, |x| 1.0 + slope * x, |a, b| a * b) {
             product if product.is_normal() && slope.abs() >= SLIGHT => product.ln(),
             _ => block.iter().map(|x| (slope * x).ln_1p()).sum(),
         }
     };
-    values.chunks(64).map(of_block).sum()
+    values.chunks(128).map(of_block).sum()
 }
 
 #[cfg(test)]

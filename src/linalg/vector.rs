@@ -71,6 +71,28 @@ pub(crate) fn scale<T: Scalar>(values: &mut [T], factor: T) {
     }
 }
 
+/// Joins a `term` of each of `values`, in no set order and on the widest SIMD.
+#[inline]
+pub(crate) fn in_lanes(
+    values: &[f64],
+    empty: f64,
+    term: impl Fn(f64) -> f64,
+    join: impl Fn(f64, f64) -> f64,
+) -> f64 {
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let lanes = vectorised(
+        #[inline(always)]
+        || {
+            let mut lanes = [empty; LANES];
+            for chunk in chunks {
+                lanes = std::array::from_fn(|at| join(lanes[at], term(chunk[at])));
+            }
+            lanes
+        },
+    );
+    rest.iter().map(|&value| term(value)).chain(lanes).fold(empty, join)
+}
+
 /// The largest absolute value, or NaN if there is one: sizes order as their bits do.
 pub(crate) fn largest_size(values: &[f64]) -> f64 {
     f64::from_bits(values.iter().fold(0, |largest, value| value.abs().to_bits().max(largest)))
