@@ -2,7 +2,7 @@
 //!
 //! A chain forgets its start and settles into an equilibrium, such as market shares or PageRank:
 //! [`finite`] finds it. MCMC turns that round, and builds a chain whose equilibrium is the density
-//! that you want: see the [guide to sampling](sampling_guide).
+//! that you want: see the [guide to sampling](sampling_guide), and [`model`] for Bayesian models.
 //!
 //! ```
 //! use ergodic::{ndarray::array, prelude::*};

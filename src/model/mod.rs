@@ -1,4 +1,6 @@
 //! Densities that are written once: exact gradients, and models with named parameters.
+//!
+#![doc = include_str!("../../docs/models.md")]
 
 mod builder;
 mod declared;

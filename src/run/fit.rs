@@ -61,12 +61,13 @@ impl Run {
     {
         let (start, names) = (model.start(), model.names().to_vec());
         let length = start.len();
-        self.prepare_rows(sampler, start.into(), Some(names), move |point, row| {
+        let chains = self.prepare_rows(sampler, start.into(), Some(names), move |point, row| {
             if point.len() != length {
                 return (point.len(), false);
             }
             model.write_values(point, row);
             (row.len(), row.iter().fold(true, |are_finite, value| are_finite & value.is_finite()))
-        })
+        })?;
+        Ok(Prepared { has_given_starts: false, ..chains })
     }
 }

@@ -26,6 +26,9 @@ pub struct Prepared<'a, S: Sampler> {
     /// Whether the points themselves are recorded, and not quantities of them.
     #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only checkpoints read it"))]
     pub(super) records_points: bool,
+    /// Whether the caller gave the starts. Those that a model finds may change with the build.
+    #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only checkpoints read it"))]
+    pub(super) has_given_starts: bool,
 }
 
 /// Runs the chains until they have the draws that are wanted.

@@ -157,7 +157,7 @@ impl Run {
         }
         let (run, state, ensemble) = self.start(sampler, &starts, chains, names)?;
         let (recorder, starts) = (Recorder::new(ensemble, row.len(), write), starts.points);
-        Ok(Prepared { run, state, recorder, starts, records_points: false })
+        Ok(Prepared { run, state, recorder, starts, records_points: false, has_given_starts: true })
     }
 
     /// The names to use in place of a point's `own`.

@@ -7,6 +7,7 @@ use ergodic::finite::fit::{Interval, Posterior};
 use ergodic::finite::named::{ByLabel, ByPair};
 use ergodic::finite::{Solution, Structure};
 use ergodic::io::Transitions;
+use ergodic::model::{Model, ModelSampler, Real, Traced};
 use ergodic::prelude::*;
 use ergodic::samplers::modes::Mode;
 use ergodic::samplers::tempering::{Population, SmcProgress, Tempered};
@@ -31,7 +32,10 @@ implement!(Clone | Debug | Send | Sync: [
     Run, ChainRng, Invariance, Constraints, Auto<Density, WithoutGradient>, Auto<Gradient, WithGradient>,
     RandomWalkMH<Density>, Slice<Density>, Nuts<Gradient>, Hmc<Gradient>, ParallelTempering<Density>,
     Gibbs<Vec<f64>, Coordinates<Density>>, Constrained<Slice<Density>>, Tempered<Density>, ModeSearch<Density>,
+    Real, Traced, ModelSampler,
 ]);
+
+implement!(Debug | Send | Sync: [Model]);
 
 implement!(Clone | Debug | Send | Sync | PartialEq: [
     Draws, Tally, Solution, Transitions, Weighted<f64>, Population, SmcProgress, VisitCounts, Mode,

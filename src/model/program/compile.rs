@@ -8,7 +8,7 @@ use super::schedule::{LEAST_BATCH, Schedule};
 use super::step::{INPUTS, ONE_SLOT, Plate, Source, Step, TILE, TOTAL_SLOT};
 use super::{Program, Total};
 use crate::model::function::{Function, MOST_ARGUMENTS};
-use crate::model::trace::{LANES, Members, Multipliers, ONE, Operand, Operation, Term, TraceGraph};
+use crate::model::trace::{Indices, LANES, Multipliers, ONE, Operand, Operation, Term, TraceGraph};
 
 /// So many consecutive slots of a sum are an inner product, which is then the quicker.
 const LEAST_DOT: usize = 2 * LANES;
@@ -164,7 +164,7 @@ impl<'a> Compiler<'a> {
             }
         }
         operands.iter_mut().for_each(|operand| operand.weights.align());
-        let is_gathered = |operand: &Operand| matches!(operand.members, Members::Listed(_));
+        let is_gathered = |operand: &Operand| matches!(operand.members, Indices::Listed(_));
         (!is_cheap || !operands.iter().any(is_gathered)).then_some(operands)
     }
 }
@@ -214,18 +214,18 @@ impl Compiler<'_> {
     fn weighted(&mut self, rows: usize, operand: &Operand) -> [Source; 2] {
         let first = self.firsts[operand.batch as usize] as usize;
         let nodes = match operand.members {
-            Members::Same(0) if operand.batch == ONE => Source::Data(Multipliers::Same(1.0)),
-            Members::Same(member) => Source::Slot(first + member as usize),
+            Indices::Same(0) if operand.batch == ONE => Source::Data(Multipliers::Same(1.0)),
+            Indices::Same(member) => Source::Slot(first + member as usize),
             _ if operand.batch != ONE && self.schedule.is_in_plate(operand.batch) => {
                 Source::Tile(first)
             }
-            Members::From(member) => {
+            Indices::From(member) => {
                 // The last lanes that are read must lie before those that are written.
                 let first = first + member as usize;
                 self.slots = self.slots.max(first + rows.next_multiple_of(LANES));
                 Source::Run(first)
             }
-            Members::Listed(ref members) => {
+            Indices::Listed(ref members) => {
                 let members = Arc::clone(members);
                 Source::Tile(self.run(rows, |out| Step::Gather { rows, out, first, members }))
             }

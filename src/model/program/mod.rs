@@ -7,6 +7,8 @@ mod schedule;
 mod squares;
 mod step;
 mod sweep;
+#[cfg(test)]
+mod tests;
 mod total;
 
 pub(super) use step::Program;

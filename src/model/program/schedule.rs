@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::model::trace::{Members, Operand, Operation, Term, TraceGraph};
+use crate::model::trace::{Indices, Operand, Operation, Term, TraceGraph};
 
 /// A batch with fewer members is computed node by node, or together with others like it. With this
 /// many, a loop costs about as much as its nodes would.
@@ -43,7 +43,7 @@ impl<'a> Schedule<'a> {
             own.is_shared |= length < LEAST_BATCH || !graph.batch(batch).operation.is_elementwise();
             let own = *own;
             for operand in graph.operands(batch) {
-                let is_aligned = matches!(operand.members, Members::From(0))
+                let is_aligned = matches!(operand.members, Indices::From(0))
                     && graph.batch(operand.batch).length == length;
                 let demand = &mut demands[operand.batch as usize];
                 demand.readers = demand.readers.saturating_add(1);

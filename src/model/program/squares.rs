@@ -7,7 +7,7 @@
 use crate::linalg::triangle::RowTriangle;
 use crate::model::function::Function;
 use crate::model::trace::{
-    Members, Multipliers, Operand, Operation, Real, Term, TraceGraph, variable, with_graph,
+    Indices, Multipliers, Operand, Operation, Real, Term, TraceGraph, variable, with_graph,
 };
 
 /// Residuals with more terms than this are left alone, which bounds the depth of a recursion.
@@ -72,7 +72,7 @@ fn unscaled<'a>(
     squared: &'a Operand,
 ) -> Option<(Part<'a>, Option<(Term, bool)>)> {
     let is_shared = |operand: &Operand| {
-        matches!((&operand.members, &operand.weights), (Members::Same(_), Multipliers::Same(_)))
+        matches!((&operand.members, &operand.weights), (Indices::Same(_), Multipliers::Same(_)))
     };
     let (residual, scale, is_divisor) =
         match (graph.batch(squared.batch).operation, graph.operands(squared.batch)) {
@@ -81,7 +81,7 @@ fn unscaled<'a>(
             (Operation::Apply(Function::Divide), [a, b]) => (a, b, true),
             _ => return Some(((squared, 0), None)),
         };
-    let Members::From(first) = squared.members else { return None };
+    let Indices::From(first) = squared.members else { return None };
     (is_shared(scale) && squared.weights.is_one())
         .then_some(((residual, first as usize), Some((scale.at(0), is_divisor))))
 }
@@ -99,9 +99,9 @@ fn list_variables(
 ) -> Option<()> {
     *budget = budget.checked_sub(1)?;
     match (&operand.members, graph.batch(operand.batch).operation) {
-        (Members::Same(_), _) if variables.contains(&unweighted(operand)) => {}
-        (Members::Same(_), _) => variables.push(unweighted(operand)),
-        (Members::From(_), Operation::Sum) => {
+        (Indices::Same(_), _) if variables.contains(&unweighted(operand)) => {}
+        (Indices::Same(_), _) => variables.push(unweighted(operand)),
+        (Indices::From(_), Operation::Sum) => {
             let mut operands = graph.operands(operand.batch).iter();
             operands.try_for_each(|operand| list_variables(graph, operand, variables, budget))?;
         }
@@ -119,7 +119,7 @@ fn expand(
     columns: &mut [f64],
 ) {
     let weighted = (first..).zip(factors).map(|(row, factor)| factor * operand.weights.at(row));
-    if let Members::From(shift) = operand.members {
+    if let Indices::From(shift) = operand.members {
         let factors: Vec<f64> = weighted.collect();
         for inner in graph.operands(operand.batch) {
             expand(graph, (inner, first + shift as usize), &factors, variables, columns);

@@ -26,7 +26,7 @@ impl Program {
         self.sweep(Arch::new(), point, None, outputs);
     }
 
-    pub(in crate::model) fn sweep(
+    pub(super) fn sweep(
         &self,
         arch: Arch,
         point: &[f64],

@@ -1,9 +1,11 @@
 //! The sum that a log density is.
 
 use super::squares;
-use crate::model::trace::{Multipliers, Operation, Real, Term, TraceGraph, own_term, with_graph};
+use crate::model::trace::{
+    Multipliers, Operation, Real, Term, TraceGraph, is_moderate, own_term, with_graph,
+};
 
-/// A weighted sum of nodes, none of which is itself a sum: a weight for each member of some batches.
+/// A weighted sum of nodes: a weight for each member of some batches.
 #[derive(Clone, Default)]
 pub struct Total(pub(super) Vec<(u32, Multipliers)>);
 
@@ -50,7 +52,8 @@ impl Total {
             if own.iter().all(|&weight| weight == 0.0) {
                 continue;
             }
-            if graph.batch(batch).operation != Operation::Sum {
+            let is_sum = graph.batch(batch).operation == Operation::Sum;
+            if !is_sum || !own.iter().all(|&weight| is_moderate(weight)) {
                 parts.push((batch, Multipliers::of(&own)));
                 continue;
             }

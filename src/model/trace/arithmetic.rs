@@ -12,7 +12,7 @@ use crate::model::function::Function;
 /// Whether a constant factor may be applied later than it was written. One of this size cannot
 /// decide whether a product overflows, unless that is within 1e60 of doing so.
 #[inline]
-fn is_moderate(factor: f64) -> bool {
+pub fn is_moderate(factor: f64) -> bool {
     factor == 0.0 || (1e-30..=1e30).contains(&factor.abs())
 }
 

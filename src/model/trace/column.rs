@@ -7,14 +7,14 @@ pub const LANES: usize = 8;
 
 /// Which member of another batch each node reads.
 #[derive(Clone, Debug)]
-pub enum Members {
+pub enum Indices {
     Same(u32),
     /// Consecutive members, from this one.
     From(u32),
     Listed(Arc<Vec<u32>>),
 }
 
-impl Members {
+impl Indices {
     #[inline]
     pub fn at(&self, row: usize) -> u32 {
         match self {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{CustomNode, Members, Multipliers, Real};
+use super::{CustomNode, Indices, Multipliers, Real};
 use crate::model::function::Function;
 
 /// The batch whose one member is the number 1. A constant is a multiple of it.
@@ -49,13 +49,13 @@ pub struct Batch {
 #[derive(Clone, Debug)]
 pub struct Operand {
     pub batch: u32,
-    pub members: Members,
+    pub members: Indices,
     pub weights: Multipliers,
 }
 
 impl Operand {
     pub fn new(Term { batch, member, weight }: Term) -> Self {
-        Self { batch, members: Members::Same(member), weights: Multipliers::Same(weight) }
+        Self { batch, members: Indices::Same(member), weights: Multipliers::Same(weight) }
     }
 
     /// The finished operand of some `terms` of one batch, if there are any.

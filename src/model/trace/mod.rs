@@ -11,7 +11,8 @@ mod methods;
 mod real;
 mod recorder;
 
-pub(super) use column::{LANES, Members, Multipliers};
+pub(super) use arithmetic::is_moderate;
+pub(super) use column::{Indices, LANES, Multipliers};
 pub use condition::{Condition, select};
 pub(super) use custom::CustomNode;
 pub use custom::custom;

@@ -34,7 +34,7 @@ pub(super) trait Storable: Writer {
 }
 
 /// A sampler that can be examined at stored points.
-pub(super) trait Model: Send + Sync {
+pub(super) trait ErasedModel: Send + Sync {
     fn point_of_state(&self, state: &[u8]) -> Option<Vec<u8>>;
 
     /// The log density that a chain reports when it is started at `point`, unless that is random.
@@ -155,7 +155,7 @@ where
     }
 }
 
-impl<S> Model for ModelOf<'_, S>
+impl<S> ErasedModel for ModelOf<'_, S>
 where
     S: Sampler<Point: Serialize + DeserializeOwned, State: DeserializeOwned> + Sync,
 {

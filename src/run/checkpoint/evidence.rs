@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::BUILD;
-use super::chains::Model;
+use super::chains::ErasedModel;
 use crate::error::{Error, Result};
 use crate::format::checkpoint::{EncodedPoint, Evidence, Replay, Witness, cbor};
 use crate::run::progress::Tracker;
@@ -37,7 +37,7 @@ const UNSEEN: f64 = 1e-6;
 
 /// The model of the run that is saved or resumed.
 pub(super) struct Examiner<'a> {
-    pub model: &'a dyn Model,
+    pub model: &'a dyn ErasedModel,
     pub names: &'a [String],
     pub threads: usize,
     pub tracker: &'a Tracker,

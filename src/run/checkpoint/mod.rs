@@ -18,7 +18,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use self::chains::{Checkpointed, Model, ModelOf, Storable, round_trip};
+use self::chains::{Checkpointed, ErasedModel, ModelOf, Storable, round_trip};
 use self::evidence::{Examiner, REPLAYED_CHAINS, are_same_starts, as_mismatch, mismatch};
 use self::extremes::Extremes;
 use self::lock::Lock;
@@ -95,6 +95,7 @@ where
             path: std::path::absolute(&path).map_err(Error::io(path.as_ref()))?,
             model: Box::new(ModelOf { sampler, write, width }),
             records_points: self.records_points,
+            has_given_starts: self.has_given_starts,
             header: Header {
                 settings,
                 starts,
@@ -123,8 +124,9 @@ impl Run {
 /// One run's file.
 struct Checkpoint<'a> {
     path: PathBuf,
-    model: Box<dyn Model + 'a>,
+    model: Box<dyn ErasedModel + 'a>,
     records_points: bool,
+    has_given_starts: bool,
     header: Header,
     saves: Saves,
 }
@@ -389,7 +391,8 @@ impl Checkpoint<'_> {
         }
         let (starts, stored_starts) = (&self.header.starts, &stored.starts);
         if starts.len() != stored_starts.len()
-            || !starts.iter().zip(stored_starts).all(|(a, b)| are_same_starts(a, b))
+            || self.has_given_starts
+                && !starts.iter().zip(stored_starts).all(|(a, b)| are_same_starts(a, b))
         {
             let what = "the checkpoint's start, or what it recorded there,";
             return Err(mismatch(what, "that of this run".to_owned(), "different".to_owned()));
