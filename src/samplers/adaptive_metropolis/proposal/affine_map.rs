@@ -2,7 +2,7 @@
 
 use ndarray::{Array, Array1, Array2, ArrayView2, Axis, Dimension};
 
-use super::student_t::StudentT;
+use super::student_t::SphericalT;
 use crate::linalg::decompose::cholesky;
 use crate::linalg::vector::{add_scaled, dot, vectorised};
 use crate::samplers::core::Metric;
@@ -44,7 +44,7 @@ impl AffineMap {
 
     /// Moves towards the moments of `points`, as far as those stand out from their noise. Far points
     /// count as little as they do for `student`.
-    pub fn refined(&self, points: &[&[f64]], student: &StudentT, only_walks: bool) -> Option<Self> {
+    pub fn refined(&self, points: &[&[f64]], student: &SphericalT, only_walks: bool) -> Option<Self> {
         // James and Stein allow for (p − 2) / p of the noise in p means. On the models of the tests
         // that suits a walk, while independent proposals do better with all of it.
         let share = |p: usize| if only_walks { p.saturating_sub(2) as f64 / p as f64 } else { 1.0 };

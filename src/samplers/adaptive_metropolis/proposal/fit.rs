@@ -5,7 +5,7 @@ use std::fmt;
 use rand::RngExt;
 
 use super::affine_map::AffineMap;
-use super::student_t::StudentT;
+use super::student_t::SphericalT;
 use crate::linalg::vector::{dot, scale};
 use crate::samplers::core::{ChainRng, Metric};
 
@@ -19,8 +19,8 @@ const DEFENSIVE_FREEDOM: f64 = 3.0;
 pub struct FittedProposal {
     pub affine: AffineMap,
     pub sd: f64,
-    pub body: StudentT,
-    tails: StudentT,
+    pub body: SphericalT,
+    tails: SphericalT,
 }
 
 /// A point in the coordinates in which a fit is spherical.
@@ -47,13 +47,13 @@ fn widening(dimension: usize) -> f64 {
 impl FittedProposal {
     /// The fit for a target that is taken to be normal.
     pub fn new(centre: Vec<f64>, metric: Metric) -> Self {
-        let body = StudentT::lightest(centre.len());
+        let body = SphericalT::lightest(centre.len());
         Self::from_parts(AffineMap { centre, metric }, body, 1.0)
     }
 
-    fn from_parts(affine: AffineMap, body: StudentT, variance: f64) -> Self {
+    fn from_parts(affine: AffineMap, body: SphericalT, variance: f64) -> Self {
         let dimension = affine.centre.len();
-        let tails = StudentT::new(body.freedom.min(DEFENSIVE_FREEDOM), dimension);
+        let tails = SphericalT::new(body.freedom.min(DEFENSIVE_FREEDOM), dimension);
         Self { affine, sd: (variance * widening(dimension)).sqrt(), body, tails }
     }
 
@@ -104,7 +104,7 @@ impl FittedProposal {
             dot(&white, &white)
         };
         let squares: Vec<f64> = points.iter().map(square).collect();
-        let (body, variance) = StudentT::fit(&squares, affine.centre.len());
+        let (body, variance) = SphericalT::fit(&squares, affine.centre.len());
         Self::from_parts(affine, body, variance)
     }
 

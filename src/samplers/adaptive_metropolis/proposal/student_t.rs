@@ -10,7 +10,7 @@ use crate::samplers::core::ChainRng;
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(into = "(f64, usize)", from = "(f64, usize)"))]
-pub struct StudentT {
+pub struct SphericalT {
     pub freedom: f64,
     dimension: f64,
     log_peak: f64,
@@ -18,19 +18,19 @@ pub struct StudentT {
     posterior: ChiSquared<f64>,
 }
 
-impl From<(f64, usize)> for StudentT {
+impl From<(f64, usize)> for SphericalT {
     fn from((freedom, dimension): (f64, usize)) -> Self {
         Self::new(freedom, dimension)
     }
 }
 
-impl From<StudentT> for (f64, usize) {
-    fn from(student: StudentT) -> Self {
+impl From<SphericalT> for (f64, usize) {
+    fn from(student: SphericalT) -> Self {
         (student.freedom, student.dimension as usize)
     }
 }
 
-impl StudentT {
+impl SphericalT {
     pub fn new(freedom: f64, dimension: usize) -> Self {
         let d = dimension as f64;
         let log_peak =
