@@ -8,14 +8,13 @@ use std::f64::consts::TAU;
 
 use statrs::function::gamma::ln_gamma;
 
-/// The terms that are needed grow no faster than the root of the smaller shape, which is below 1e16.
-const MOST_TERMS: u32 = 100_000_000;
+use crate::linalg::special::{self, STIRLING_FROM, beta_fraction};
 
 /// The two shapes. If one is zero, all the mass is at that end.
 #[derive(Clone, Copy)]
-pub(super) struct Beta(pub f64, pub f64);
+pub(super) struct BetaQuantiles(pub f64, pub f64);
 
-impl Beta {
+impl BetaQuantiles {
     /// The point with the chance `tail` below it.
     pub fn below(self, tail: f64) -> f64 {
         self.first(|(below, _)| below >= tail)
@@ -53,8 +52,7 @@ impl Beta {
     }
 }
 
-/// The continued fraction for the incomplete beta function, two terms at a time, for `x` below the
-/// mean or near it. In this form it needs no 1 − `x` but `y`, so either may be tiny.
+/// The incomplete beta function, for `x` below the mean or near it, and `y` = 1 − `x`.
 fn lower_tail(a: f64, b: f64, x: f64, y: f64) -> f64 {
     let (sum, gap) = (a + b, a * y - b * x);
     // xᵃyᵇ / B(a, b), with the large parts of Stirling's formula already cancelled.
@@ -67,30 +65,13 @@ fn lower_tail(a: f64, b: f64, x: f64, y: f64) -> f64 {
     if front == 0.0 {
         return 0.0;
     }
-
-    // Lentz's method.
-    let mut fraction = a * (gap + 1.0) / (a + 1.0);
-    let (mut upper, mut lower) = (fraction, 0.0);
-    for done in (0..MOST_TERMS).map(f64::from) {
-        let (m, middle) = (done + 1.0, a + (2.0 * done + 1.0));
-        let shared = m * (b - m) * x / middle;
-        let numerator = (a + done) * (sum + done) * x / middle * shared;
-        let denominator = m + shared + (a + m) * (gap + 1.0 + m * (1.0 + y)) / (middle + 2.0);
-        lower = 1.0 / (denominator + numerator * lower);
-        upper = denominator + numerator / upper;
-        fraction *= upper * lower;
-        if (upper * lower - 1.0).abs() <= 2.0 * f64::EPSILON {
-            break;
-        }
-    }
-    front / fraction
+    front / beta_fraction::<0>([a.into(), b.into()], [x, y], gap.into()).value
 }
 
 /// What Stirling's formula leaves out of ln Γ(z).
 fn stirling(z: f64) -> f64 {
-    if z < 15.0 {
+    if z < STIRLING_FROM {
         return ln_gamma(z + 1.0) - (z + 0.5) * z.ln() + z - 0.5 * TAU.ln();
     }
-    let series = [1188.0, -1680.0, 1260.0, -360.0, 12.0];
-    series.iter().fold(0.0, |sum, divisor| sum / (z * z) + 1.0 / divisor) / z
+    special::stirling(z).0
 }

@@ -1,6 +1,6 @@
 //! From counts to a chain, with rows for the states that are never left.
 
-use super::beta::Beta;
+use super::beta::BetaQuantiles;
 use super::counts::TransitionCounts;
 use super::interval::{self, Interval};
 use crate::error::{Error, Result};
@@ -54,8 +54,8 @@ impl TransitionCounts {
         let total = self.total(from);
         Ok(self.chosen(from, to).unwrap_or_else(|| Interval {
             estimate: count / total,
-            lower: Beta(count, total - count + 1.0).below(tail),
-            upper: Beta(count + 1.0, total - count).above(tail),
+            lower: BetaQuantiles(count, total - count + 1.0).below(tail),
+            upper: BetaQuantiles(count + 1.0, total - count).above(tail),
         }))
     }
 

@@ -4,7 +4,7 @@ use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::{Exp1, Gamma};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::beta::Beta;
+use super::beta::BetaQuantiles;
 use super::counts::TransitionCounts;
 use super::interval::{self, Interval};
 use crate::error::{Error, Place, Result};
@@ -95,8 +95,8 @@ impl Posterior {
             + self.everywhere * (self.counts.states() - 1) as f64;
         Ok(self.counts.chosen(from, to).unwrap_or_else(|| Interval {
             estimate: own / (own + rest),
-            lower: Beta(own, rest).below(tail),
-            upper: Beta(own, rest).above(tail),
+            lower: BetaQuantiles(own, rest).below(tail),
+            upper: BetaQuantiles(own, rest).above(tail),
         }))
     }
 

@@ -1,5 +1,7 @@
 //! Elementary functions whose value or slopes need care at zero, at infinity or in the tails.
 
+use std::f64::consts::LN_2;
+
 use super::{Math, Slopes};
 
 #[inline(always)]
@@ -50,6 +52,32 @@ pub fn log_add_exp<M: Math>(a: f64, b: f64) -> Slopes<2> {
     let gap = if a == b { 0.0 } else { a - b };
     let tail = M::exp(-gap.abs());
     (if gap > 0.0 { a } else { b } + M::ln_1p(tail), shares(gap, tail))
+}
+
+/// ln(eᵃ − eᵇ), or −∞ if that is not positive. The two forms are those of Mächler (2012).
+#[inline(always)]
+pub fn log_sub_exp<M: Math>(a: f64, b: f64) -> Slopes<2> {
+    let gap = if b >= a { 0.0 } else { b - a };
+    let (share, rest) = (M::exp(gap), -M::exp_m1(gap));
+    let ln_rest = if gap < -LN_2 { M::ln_1p(-share) } else { M::ln(rest) };
+    (a + ln_rest, [rest.recip(), -share / rest])
+}
+
+/// ln(1 + x²), with no overflow.
+#[inline(always)]
+pub fn ln_1p_square<M: Math>(x: f64) -> Slopes<1> {
+    let is_huge = x.abs() > 1.0 / f64::EPSILON;
+    let (inner, power, by_inner) =
+        if is_huge { (x.abs(), 2.0, x.signum()) } else { (x * x, 1.0, x) };
+    (power * M::ln_1p(inner), [2.0 * by_inner * (1.0 + inner).recip()])
+}
+
+/// `factor` × ln `x`, which is 0 where both are.
+#[inline(always)]
+pub fn times_ln<M: Math>(factor: f64, x: f64) -> Slopes<2> {
+    let x = if factor == 0.0 && x == 0.0 { 1.0 } else { x };
+    let ln = M::ln(x);
+    (factor * ln, [ln, factor / x])
 }
 
 #[inline(always)]

@@ -1,7 +1,10 @@
 //! Every function that a trace can hold, with its partial derivatives.
 
 mod elementary;
+mod gamma;
+mod incomplete;
 mod math;
+mod normal;
 
 pub(crate) use self::math::{Branchless, Libm, Math};
 
@@ -73,6 +76,14 @@ functions! {
         Divide(a, b) => elementary::divide(a, b),
         Max(a, b) => elementary::select(a >= b || b.is_nan(), a, b),
         LogAddExp(a, b) => elementary::log_add_exp::<M>(a, b),
+        LogSubExp(a, b) => elementary::log_sub_exp::<M>(a, b),
+        Ln1pSquare(x) => elementary::ln_1p_square::<M>(x),
+        TimesLn(factor, x) => elementary::times_ln::<M>(factor, x),
+        LnGamma(x) => gamma::ln_gamma::<M>(x),
+        LnRising(x, steps) => gamma::ln_rising::<M>(x, steps),
+        PoissonPeak(count) => gamma::poisson_peak::<M>(count),
+        Deviance(count, mean) => gamma::deviance::<M>(count, mean, count - mean),
+        Inside(x, low, high) => (if low < x && x < high { x } else { f64::NAN }, [1.0, 0.0, 0.0]),
         Less(a, b) => (f64::from(a < b), [0.0; 2]),
         AtMost(a, b) => (f64::from(a <= b), [0.0; 2]),
         Select(condition, a, b) => {
@@ -100,6 +111,15 @@ functions! {
         Pow(base, exponent) => elementary::pow(base, exponent),
         Hypot(a, b) => elementary::hypot(a, b),
         Atan2(y, x) => elementary::atan2(y, x),
+        Erf(x) => (libm::erf(x), [normal::erf_slope(x)]),
+        Erfc(x) => (libm::erfc(x), [-normal::erf_slope(x)]),
+        NormalCdf(x) => normal::cdf(x),
+        LnNormalCdf(x) => normal::ln_cdf(x),
+        LnStudentCdf(x, df) => incomplete::ln_student_cdf(x, df),
+        LnLowerGamma(x, shape) => incomplete::ln_gamma_tail(x, shape, false),
+        LnUpperGamma(x, shape) => incomplete::ln_gamma_tail(x, shape, true),
+        LnLowerBeta(odds, a, b) => incomplete::ln_beta_tail(odds, a, b, false),
+        LnUpperBeta(odds, a, b) => incomplete::ln_beta_tail(odds, a, b, true),
         Remainder(a, b) => (a % b, [1.0, -((a - a % b) / b).round()]),
     }
 }

@@ -19,6 +19,8 @@ macro_rules! recorded {
     };
 }
 
+pub(super) use recorded;
+
 recorded! {
     /// 1/x.
     recip() => Recip;

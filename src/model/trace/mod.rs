@@ -10,6 +10,7 @@ mod matrix;
 mod methods;
 mod real;
 mod recorder;
+mod special;
 
 pub(super) use arithmetic::is_moderate;
 pub(super) use column::{Indices, LANES, Multipliers};
