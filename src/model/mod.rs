@@ -17,7 +17,14 @@ mod trace;
 mod traced;
 
 pub use builder::ModelBuilder;
-pub use distributions::{Multivariate, Univariate, normal};
+pub use distributions::{
+    Cumulative, Multivariate, Univariate, bernoulli, bernoulli_logit, beta, binomial,
+    binomial_logit, categorical, categorical_logit, cauchy, dirichlet, exponential, flat, gamma,
+    half_cauchy, half_flat, half_normal, half_student_t, inverse_gamma, laplace, lkj, log_normal,
+    mixture, mixture_of_two, multivariate_normal, multivariate_normal_cholesky, negative_binomial,
+    negative_binomial_log, normal, poisson, poisson_log, student_t, uniform, weibull,
+    zero_inflated,
+};
 pub use posterior::{Model, ModelSampler};
 pub use trace::{
     Condition, Real, cholesky, custom, dot, log_sum_exp, mat_vec, select, solve, solve_lower,

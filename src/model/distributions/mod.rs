@@ -1,7 +1,29 @@
-//! Priors and likelihoods. The functions that make them are also in [`model`](super).
+//! Priors and likelihoods. The functions that make them are also in [`model`](super), and
+//! `docs/distributions.md` has their formulas and accuracy.
 
-mod continuous;
+mod arguments;
+mod bounded;
+mod categorical;
+mod counts;
+mod cumulative;
+mod half;
+mod joint;
+mod mixture;
+mod positive;
+mod saddle_point;
+mod symmetric;
 mod traits;
+mod truncated;
 
-pub use continuous::*;
-pub use traits::{Argument, Domain, JointSupport, Multivariate, Support, Univariate};
+pub use arguments::{Argument, Domain};
+pub use bounded::*;
+pub use categorical::*;
+pub use counts::*;
+pub use cumulative::{Cumulative, Tail};
+pub use half::*;
+pub use joint::*;
+pub use mixture::*;
+pub use positive::*;
+pub use symmetric::*;
+pub use traits::{JointSupport, Multivariate, Support, Univariate};
+pub use truncated::*;

@@ -1,9 +1,45 @@
 //! What a model asks of a distribution.
 
+use super::Argument;
 use crate::model::trace::{Real, select};
 use crate::samplers::ChainRng;
 
 /// A distribution of one number, whose arguments may depend on the parameters.
+///
+/// ```
+/// use ergodic::model::{distributions::*, *};
+/// use ergodic::prelude::*;
+/// use rand::RngExt;
+///
+/// #[derive(Clone)]
+/// struct Rayleigh(Real);
+///
+/// impl Univariate for Rayleigh {
+///     fn map_arguments(&self, map: &mut impl FnMut(Argument) -> Real) -> Self {
+///         let name = "the scale of a Rayleigh";
+///         Self(map(Argument { name, value: self.0, domain: Domain::Positive }))
+///     }
+///
+///     fn support(&self) -> Support {
+///         Support::between(0.0, f64::INFINITY)
+///     }
+///
+///     fn log_density_inside(&self, x: Real) -> Real {
+///         x.ln() - 0.5 * (x / self.0).square() - 2.0 * self.0.ln()
+///     }
+///
+///     fn draw(&self, rng: &mut ChainRng) -> f64 {
+///         self.0.value().unwrap_or(f64::NAN) * (-2.0 * (-rng.random::<f64>()).ln_1p()).sqrt()
+///     }
+/// }
+///
+/// Model::new(|m| {
+///     let scale = m.scalar("scale", half_normal(5.0));
+///     m.observe(2.5, Rayleigh(scale));
+/// })?;
+/// assert_eq!(Rayleigh(1.0.into()).log_density(1.0).value(), Some(-0.5));
+/// # Ok::<(), ergodic::Error>(())
+/// ```
 pub trait Univariate: Clone + Send + Sync + 'static {
     /// The same distribution, with each argument replaced by what `map` makes of it. A model checks
     /// the arguments in this way, and turns them into constants before it draws.
@@ -14,7 +50,7 @@ pub trait Univariate: Clone + Send + Sync + 'static {
     fn support(&self) -> Support;
 
     /// The log density or log probability of an `x` in the support, with its normalising constant. It
-    /// is NaN where an argument that depends on the parameters is outside its [`Domain`].
+    /// is NaN where an argument that depends on the parameters is outside its [`Domain`](super::Domain).
     fn log_density_inside(&self, x: Real) -> Real;
 
     /// One draw, if the arguments are all constants in their domains and it is proper. Otherwise NaN.
@@ -44,6 +80,14 @@ pub trait Univariate: Clone + Send + Sync + 'static {
 }
 
 /// A distribution of a vector, or of a square matrix by rows. The methods are as for [`Univariate`].
+///
+/// ```
+/// use ergodic::model::*;
+///
+/// let shares = [0.2, 0.3, 0.5].map(Real::from);
+/// let log_density = dirichlet([1.0; 3]).log_density(&shares).value().unwrap();
+/// assert!((log_density - 2_f64.ln()).abs() < 1e-12);
+/// ```
 pub trait Multivariate: Clone + Send + Sync + 'static {
     /// The same distribution, with each argument replaced by what `map` makes of it.
     #[must_use]
@@ -92,48 +136,4 @@ pub enum JointSupport {
     Simplex(usize),
     /// A correlation matrix with so many rows.
     Correlation(usize),
-}
-
-/// One argument of a distribution.
-#[derive(Clone, Copy, Debug)]
-pub struct Argument {
-    /// What an error calls it, such as "the scale of a normal".
-    pub name: &'static str,
-    /// Its value.
-    pub value: Real,
-    /// What it may be.
-    pub domain: Domain,
-}
-
-/// What an [`Argument`] may be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Domain {
-    /// Any number, or an infinity.
-    Extended,
-    /// Any finite number.
-    Finite,
-    /// Finite and above 0.
-    Positive,
-    /// Finite and at least 0.
-    NonNegative,
-    /// From 0 to 1.
-    Probability,
-    /// A whole number from 0.
-    Count,
-}
-
-impl Domain {
-    /// What `value` must be, in words, if it is not that.
-    pub(crate) fn refuses(self, value: f64) -> Option<&'static str> {
-        let (is_allowed, expected) = match self {
-            Self::Extended => (!value.is_nan(), "a number"),
-            Self::Finite => (value.is_finite(), "finite"),
-            Self::Positive => (value.is_finite() && value > 0.0, "positive and finite"),
-            Self::NonNegative => (value.is_finite() && value >= 0.0, "finite and at least 0"),
-            Self::Probability => ((0.0..=1.0).contains(&value), "from 0 to 1"),
-            Self::Count => (value >= 0.0 && value.fract() == 0.0, "a whole number from 0"),
-        };
-        (!is_allowed).then_some(expected)
-    }
 }

@@ -44,7 +44,12 @@ impl AffineMap {
 
     /// Moves towards the moments of `points`, as far as those stand out from their noise. Far points
     /// count as little as they do for `student`.
-    pub fn refined(&self, points: &[&[f64]], student: &SphericalT, only_walks: bool) -> Option<Self> {
+    pub fn refined(
+        &self,
+        points: &[&[f64]],
+        student: &SphericalT,
+        only_walks: bool,
+    ) -> Option<Self> {
         // James and Stein allow for (p − 2) / p of the noise in p means. On the models of the tests
         // that suits a walk, while independent proposals do better with all of it.
         let share = |p: usize| if only_walks { p.saturating_sub(2) as f64 / p as f64 } else { 1.0 };
