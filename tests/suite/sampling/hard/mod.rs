@@ -10,12 +10,19 @@
 
 #[cfg(test)]
 mod checks;
+mod disguise;
+mod effects;
+mod envelope;
 mod funnels;
 mod grid;
+mod groups;
 mod held_out;
 mod hierarchies;
+mod hyper;
 mod large;
+mod latent;
 mod math;
+mod mesh;
 mod modes;
 mod ridges;
 mod score;
@@ -53,6 +60,17 @@ pub const TARGETS: &[Recipe] = &[
     ("groups_1000_strong", || hierarchies::simulated_groups(1000, 1.0, [0.1, 0.3])),
     ("counts_100", hierarchies::counts),
     ("horseshoe_20", hierarchies::horseshoe),
+    ("crossed_effects", || effects::crossed().shuffled()),
+    ("nested_sds", effects::nested),
+    ("varying_slopes", effects::varying_slopes),
+    ("variance_components", effects::variance_components),
+    ("meta_regression", || effects::meta_regression().shuffled()),
+    ("non_centred_strong", effects::non_centred),
+    ("ridge_regression", || effects::ridge_regression().shuffled().in_wild_units()),
+    ("local_shrinkage", effects::local_shrinkage),
+    ("binomial_groups", || groups::binomial().shuffled().in_wild_units()),
+    ("student_groups", groups::student),
+    ("gamma_rates", groups::gamma_rates),
     ("walk_scale_200", walks::walk_of_unknown_scale),
     ("banana_2", || ridges::rosenbrock(1, 1, 10_f64.sqrt(), 0.1_f64.sqrt())),
     ("rosenbrock_10", || ridges::rosenbrock(3, 3, 0.3, 0.1)),
@@ -64,6 +82,7 @@ pub const TARGETS: &[Recipe] = &[
     ("powerlaw_1024", large::power_law),
     ("walk_2000", walks::long_walk),
     ("walls_10", || walls::walls(10)),
+    ("ordered", || walls::ordered().shuffled().in_wild_units()),
     ("mix_d2_k2_5x_near", || modes::mixture(2, 2, 5.0, 8.0)),
     ("mix_d2_k8_20x_far", || modes::mixture(2, 8, 20.0, 20.0)),
     ("mix_d5_k2_5x_near", || modes::mixture(5, 2, 5.0, 6.0)),
@@ -176,6 +195,12 @@ impl Target {
     fn neck(self, (edge, probability): (f64, f64)) -> Self {
         self.event("P(neck)", probability, move |x| x[0] < edge)
     }
+}
+
+/// A start within `radius` of `centre`. Where all the groups of a hierarchy are exactly equal, its
+/// density has no bound, so that start would be a special one.
+fn uneven(count: usize, centre: f64, radius: f64) -> Vec<f64> {
+    (1..=count).map(|i| centre + radius * (i as f64).sin()).collect()
 }
 
 /// The gradient is computed too, and dropped.

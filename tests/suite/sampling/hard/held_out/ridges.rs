@@ -71,6 +71,16 @@ pub fn saturation() -> Target {
         .fit((1..=8).map(|i| 0.25 * f64::from(i)), [3.0, 100.0])
 }
 
+/// The log rate and the size of an exponential decay that was first measured late.
+pub fn decay() -> Target {
+    let shape = |log_rate: f64, time: f64| {
+        let lost = log_rate.exp() * time;
+        ((-lost).exp(), -lost * (-lost).exp())
+    };
+    Curve { prior: |a| (-0.5 * a * a, -a), range: [-7.0, 4.0], shape, noise: 0.3, spread: 20.0 }
+        .fit((0..8).map(|i| 2.0 + 0.25 * f64::from(i)), [-0.5, 6.0])
+}
+
 /// Only the product of a and b is measured, and a is positive: a hyperbola.
 pub fn product() -> Target {
     let prior =

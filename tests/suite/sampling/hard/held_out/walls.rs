@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use rand::rngs::StdRng;
-use rand_distr::{Exp1, Gamma};
+use rand_distr::Gamma;
 
 use super::Target;
 
@@ -31,25 +31,4 @@ pub fn simplex() -> Target {
         .coordinates(moments.into_iter().take(7))
         .quantity("last share", moments[7], |x| 1.0 - x.iter().sum::<f64>())
         .event("P(pole)", 0.05, is_near_pole)
-}
-
-/// 8 exponential waiting times, which a guard keeps in order.
-pub fn ordered() -> Target {
-    const D: usize = 8;
-    let density = |x: &[f64], g: &mut [f64]| {
-        g.fill(-1.0);
-        if x[0] > 0.0 && x.is_sorted() { -x.iter().sum::<f64>() } else { f64::NEG_INFINITY }
-    };
-    let draw = |rng: &mut StdRng| {
-        let mut x: Vec<f64> = (0..D).map(|_| rng.sample(Exp1)).collect();
-        x.sort_by(f64::total_cmp);
-        x
-    };
-    // The gaps are independent exponentials.
-    let sum = |i: usize, power| (D - i..=D).map(|rate| (rate as f64).powi(power)).sum::<f64>();
-    Target::new(D, density, draw)
-        .walled()
-        .starting((1..=D).map(|i| 0.3 * i as f64).collect())
-        .coordinates((0..D).map(|i| [sum(i, -1), sum(i, -2).sqrt()]))
-        .event("P(tail)", 1.0 - (1.0 - (-5_f64).exp()).powi(D as i32), |x| x[D - 1] > 5.0)
 }

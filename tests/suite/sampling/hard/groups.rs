@@ -11,12 +11,12 @@ use super::{Target, uneven};
 
 /// The centred hierarchy (log τ, μ, θ…), with μ ~ N(0, 3) and τ ~ half-normal(1).
 #[derive(Clone, Copy)]
-struct Groups {
+pub struct Groups {
     /// The log density of (θ − μ) / τ, and its slope.
-    shape: fn(f64) -> (f64, f64),
-    draw: fn(&mut StdRng) -> f64,
+    pub shape: fn(f64) -> (f64, f64),
+    pub draw: fn(&mut StdRng) -> f64,
     /// The log likelihood of a datum given θ, which is at most 0, and its slope.
-    likelihood: fn(f64, f64) -> (f64, f64),
+    pub likelihood: fn(f64, f64) -> (f64, f64),
 }
 
 impl Groups {
@@ -36,7 +36,7 @@ impl Groups {
     }
 
     /// The time grows with the number of distinct values among the `ys`.
-    fn solve(self, ys: Vec<f64>) -> Target {
+    pub fn solve(self, ys: Vec<f64>) -> Target {
         let mut distinct = ys.clone();
         distinct.sort_by(f64::total_cmp);
         distinct.dedup();
