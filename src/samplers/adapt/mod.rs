@@ -1,6 +1,9 @@
 //! What the kernels' warm-ups share: lengths, which are learnt in logarithms so that no unit is
 //! favoured.
 
+mod central_difference;
+
+pub(super) use self::central_difference::{CentralDifference, StepAim};
 use crate::error::{Error, Result};
 
 /// Lengths stay within these, which leaves sums and doublings room in an `f64`.
@@ -13,6 +16,12 @@ pub(crate) fn within_range(length: f64, chain: usize, coordinate: usize) -> Resu
         return Err(Error::Unconfined { chain, coordinate });
     }
     Ok(length.max(SMALLEST))
+}
+
+/// How far one chain's log density can be below another's in a normal mode: 10 nats and nearly six of
+/// its standard deviations.
+pub(crate) fn depth(dimension: usize) -> f64 {
+    10.0 + 4.0 * (dimension as f64).sqrt()
 }
 
 /// The chance that the Metropolis rule accepts.

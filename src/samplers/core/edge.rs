@@ -13,15 +13,21 @@ const EXAMINED: u64 = 16;
 /// The edge is approached in two stages of so many bisections.
 const BISECTIONS: usize = 18;
 
-/// The log density is level if the second stage changes it by less than this. It changes that of xᵃ
-/// by about 12a.
+/// The log density is level if it changes by less than this on the last approach to an edge. That
+/// changes the logarithm of xᵃ by 12a or more.
 const LEVEL: f64 = 0.01;
 
-/// A rise of this much in that stage is a pole of order above a third. Chosen by hand.
+/// A rise of this much in the second stage is a pole of order above a third. Chosen by hand.
 const POLE: f64 = 4.0;
 
 /// An edge whose log density is this far below the chain's is out of its reach. Chosen by hand.
 const REACH: f64 = 2.0;
+
+/// Whether a log density runs level into NaN, given its `rise` on the last approach to an edge and
+/// whether it `is_nan` beyond.
+pub(crate) fn is_cut(rise: f64, is_nan: bool) -> bool {
+    is_nan && rise.abs() < LEVEL
+}
 
 /// Looks between a chain's point and the `nan` that it has just counted, and counts the step as at
 /// an edge if mass is cut off there. `evaluate` must go through the report.
@@ -32,9 +38,7 @@ pub(crate) fn examine_nan(
     report: &mut Report,
     evaluate: impl FnMut(&[f64], &mut Report) -> Result<f64>,
 ) -> Result<()> {
-    examine(here, nan, report.tally.nans, report, evaluate, |rise, is_nan| {
-        is_nan && rise.abs() < LEVEL
-    })
+    examine(here, nan, report.tally.nans, report, evaluate, is_cut)
 }
 
 /// As [`examine_nan`], for a Hamiltonian path that has met the last of so many `walls`.
@@ -46,7 +50,7 @@ pub(crate) fn examine_wall(
     report: &mut Report,
     evaluate: impl FnMut(&[f64], &mut Report) -> Result<f64>,
 ) -> Result<()> {
-    let hides_mass = |rise: f64, is_nan| rise > POLE || is_nan && rise.abs() < LEVEL;
+    let hides_mass = |rise: f64, is_nan| rise > POLE || is_cut(rise, is_nan);
     examine(here, beyond, walls, report, evaluate, hides_mass)
 }
 

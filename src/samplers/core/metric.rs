@@ -194,6 +194,13 @@ impl Metric {
         if diagonal.log_volume() - self.log_volume() < SLIGHT { diagonal } else { self.clone() }
     }
 
+    /// Whether some coordinate is fixed by the others to within this `share` of its standard deviation.
+    pub fn is_singular(&self, share: f64) -> bool {
+        let Self::Dense(metric) = self else { return false };
+        let mut rows = metric.lower.outer_iter().enumerate();
+        rows.any(|(i, row)| row.iter().any(|entry| row[i] < share * entry.abs()))
+    }
+
     /// The log determinant of L, or NaN for a low-rank metric.
     pub fn log_volume(&self) -> f64 {
         match self {

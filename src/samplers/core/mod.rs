@@ -15,7 +15,7 @@ mod rng;
 mod sampler;
 pub(super) mod ziggurat;
 
-pub(super) use self::edge::{examine_nan, examine_wall};
+pub(super) use self::edge::{examine_nan, examine_wall, is_cut};
 pub(super) use self::far_away::{AnyDensity, far_away};
 pub use self::identity::Identity;
 #[cfg(feature = "serde")]

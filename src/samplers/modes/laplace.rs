@@ -7,7 +7,7 @@ use super::objective::{Objective, axis, moved};
 use crate::error::{ModeFlaw, Result};
 use crate::linalg::decompose::{cholesky, invert_lower};
 use crate::linalg::vector::add_scaled;
-use crate::samplers::adapt::LARGEST;
+use crate::samplers::adapt::{CentralDifference, LARGEST, StepAim};
 use crate::samplers::core::Metric;
 
 /// A climb to a top ends at this gain in log density, which leaves it about 1e-5 sd off.
@@ -42,13 +42,14 @@ pub(crate) enum Precision {
 }
 
 impl Precision {
-    /// The step of a difference in standard deviations, and how many lengths of an axis are tried.
-    fn step_and_tries(self) -> (f64, usize) {
-        match self {
+    fn aim(self) -> StepAim {
+        // The step is in standard deviations.
+        let (step, tries) = match self {
             Self::Rough => (0.1, 5),
-            Self::Fine => (0.01, 100),
-            Self::Finest => (0.001, 100),
-        }
+            Self::Fine => (0.01, 40),
+            Self::Finest => (0.001, 40),
+        };
+        StepAim { bend: step * step, slack: STEP_SLACK * STEP_SLACK, tries }
     }
 }
 
@@ -73,11 +74,10 @@ pub(crate) struct Curvature {
 
 /// A central difference along one axis, with a step that suits the curvature there.
 struct Chord {
-    /// The step, as a multiple of the axis and as a vector.
-    length: f64,
+    /// Its step is a multiple of the axis.
+    along: CentralDifference,
+    /// The same step as a vector.
     step: Vec<f64>,
-    /// What the log density gains one step ahead, and one behind.
-    gains: [f64; 2],
     /// How much the gradient falls over one step.
     fall: Vec<f64>,
 }
@@ -91,63 +91,44 @@ struct Stencil<'s, 'a> {
     precision: Precision,
 }
 
-impl Chord {
-    fn bend(&self) -> f64 {
-        -(self.gains[0] + self.gains[1])
-    }
-
-    /// The standard deviation of a normal that bends as much, in steps.
-    fn steps_per_sd(&self) -> f64 {
-        self.bend().abs().sqrt().recip()
-    }
-}
-
 impl Stencil<'_, '_> {
-    /// The gain in log density one `step` ahead and one behind, and the gradients there.
-    fn across(&mut self, step: &[f64]) -> Result<([f64; 2], [Vec<f64>; 2])> {
-        let [mut ahead, mut behind] = [(); 2].map(|()| self.objective.buffer(step.len()));
-        let gains = [
-            self.objective.level(&moved(self.point, 1.0, step), &mut ahead)? - self.level,
-            self.objective.level(&moved(self.point, -1.0, step), &mut behind)? - self.level,
-        ];
-        Ok((gains, [ahead, behind]))
+    /// Minus the second difference over a `step`.
+    fn bend(&mut self, step: &[f64]) -> Result<f64> {
+        let mut gradient = self.objective.buffer(step.len());
+        [1.0, -1.0].into_iter().try_fold(0.0, |bend, sign| {
+            let there = self.objective.level(&moved(self.point, sign, step), &mut gradient)?;
+            Ok(bend + (self.level - there))
+        })
     }
 
     /// Lengthens or shortens a step along an axis until it shows the curvature.
     fn chord(&mut self, index: usize) -> Result<Result<Chord, ModeFlaw>> {
-        let (fraction, tries) = self.precision.step_and_tries();
-        // Far from the mass the level is huge, and so is its rounding.
-        let fraction = fraction.max(1e-5 * self.level.abs().sqrt());
-        let axis = axis(self.metric, self.point.len(), index);
-        let (mut length, mut flaw) = (fraction, ModeFlaw::Flat);
-        for _ in 0..tries {
-            let step: Vec<f64> = axis.iter().map(|x| length * x).collect();
-            let (gains, [ahead, behind]) = self.across(&step)?;
-            let fall = ahead.iter().zip(behind).map(|(ahead, behind)| 0.5 * (behind - ahead));
-            let chord = Chord { length, step, gains, fall: fall.collect() };
-            let shortfall = fraction * chord.steps_per_sd();
-            if (STEP_SLACK.recip()..STEP_SLACK).contains(&shortfall) {
-                return Ok(Ok(chord));
-            }
-            if gains[0].max(gains[1]) > 1.0 {
+        let (axis, mut flaw) = (axis(self.metric, self.point.len(), index), ModeFlaw::Flat);
+        let [mut ahead, mut behind] = [(); 2].map(|()| self.objective.buffer(axis.len()));
+        let found = CentralDifference::find(self.level, 1.0, self.precision.aim(), |by| {
+            let gradient = if by > 0.0 { &mut ahead } else { &mut behind };
+            let there = self.objective.level(&moved(self.point, by, &axis), gradient)?;
+            if there > self.level + 1.0 {
                 flaw = ModeFlaw::Rising;
-            } else if shortfall == 0.0 && flaw == ModeFlaw::Flat {
+            } else if there == f64::NEG_INFINITY && flaw == ModeFlaw::Flat {
                 flaw = ModeFlaw::Edge;
             }
-            // The whole correction would swing to and fro on a quartic.
-            length *= shortfall.powf(0.8).clamp(1e-3, 1e3);
-            if length > LARGEST {
-                break;
+            Ok(there)
+        })?;
+        Ok(found.filter(CentralDifference::is_curved).ok_or(flaw).map(|along| {
+            let fall = ahead.iter().zip(behind).map(|(ahead, behind)| 0.5 * (behind - ahead));
+            Chord {
+                along,
+                step: axis.iter().map(|x| along.step * x).collect(),
+                fall: fall.collect(),
             }
-        }
-        Ok(Err(flaw))
+        }))
     }
 
     /// The metric with each axis scaled to the curvature along it, where that shows.
     fn rescaled(&mut self) -> Result<Option<Metric>> {
         let axes = 0..self.point.len();
-        let factor =
-            |index| Ok(self.chord(index)?.map_or(1.0, |chord| chord.length * chord.steps_per_sd()));
+        let factor = |index| Ok(self.chord(index)?.map_or(1.0, |chord| chord.along.sd()));
         let factors = axes.map(factor).collect::<Result<_>>()?;
         Ok(self.metric.times_diagonal(factors))
     }
@@ -159,21 +140,20 @@ impl Stencil<'_, '_> {
             let mut row = vec![0.0; chords.len()];
             for (mut bends, chord) in bends.outer_iter_mut().zip(chords) {
                 self.metric.pull_back(&chord.fall, &mut row);
-                row.iter_mut().zip(chords).for_each(|(bend, other)| *bend *= other.length);
+                row.iter_mut().zip(chords).for_each(|(bend, other)| *bend *= other.along.step);
                 bends.assign(&aview1(&row));
             }
             return Ok(0.5 * (&bends + &bends.t()));
         }
         for (i, a) in chords.iter().enumerate() {
-            bends[[i, i]] = a.bend();
+            bends[[i, i]] = a.along.bend();
             for (j, b) in chords[..i].iter().enumerate() {
                 let both = moved(&a.step, 1.0, &b.step);
                 let mixed = if self.precision != Precision::Rough {
-                    let ([ahead, behind], _) = self.across(&both)?;
-                    -0.5 * (ahead + behind + a.bend() + b.bend())
+                    0.5 * (self.bend(&both)? - a.along.bend() - b.along.bend())
                 } else {
                     let ahead = self.objective.level(&moved(self.point, 1.0, &both), &mut [])?;
-                    a.gains[0] + b.gains[0] - (ahead - self.level)
+                    a.along.ahead + b.along.ahead - (ahead - self.level)
                 };
                 (bends[[i, j]], bends[[j, i]]) = (mixed, mixed);
             }
@@ -184,8 +164,8 @@ impl Stencil<'_, '_> {
     /// The largest share by which a chord of twice the length departs from the quadratic.
     fn departure(&mut self, chords: &[Chord]) -> Result<f64> {
         chords.iter().try_fold(0.0, |largest: f64, chord| {
-            let ([ahead, behind], _) = self.across(&moved(&chord.step, 1.0, &chord.step))?;
-            Ok(largest.max(((ahead + behind) / (4.0 * chord.bend()) + 1.0).abs()))
+            let doubled = self.bend(&moved(&chord.step, 1.0, &chord.step))?;
+            Ok(largest.max((doubled / (4.0 * chord.along.bend()) - 1.0).abs()))
         })
     }
 
@@ -238,7 +218,10 @@ impl Curvature {
     }
 
     fn new(bends: Array2<f64>, chords: Vec<Chord>, axes: &Metric) -> Option<Self> {
-        let steps: Array1<f64> = chords.iter().map(Chord::steps_per_sd).collect();
+        let of_each = |of: fn(&CentralDifference) -> f64| {
+            chords.iter().map(|chord| of(&chord.along)).collect::<Array1<f64>>()
+        };
+        let steps = of_each(CentralDifference::steps_per_sd);
         let precision = bends * &steps * steps.view().insert_axis(Axis(1));
         // The Cholesky factor in reverse order, inverted and transposed, is that of the inverse.
         let factor = |ridge: f64| {
@@ -249,11 +232,9 @@ impl Curvature {
         };
         let (ridge, root) = [0.0, 1e-4, 1e-2, 2.0, 1e2, 1e4].into_iter().find_map(factor)?;
         let lower = invert_lower(root.view()).t().slice(s![..;-1, ..;-1]).to_owned();
-        let of_each =
-            |of: fn(&Chord) -> f64| chords.iter().map(of).collect::<Array1<f64>>() * &steps;
-        let slope = of_each(|chord| 0.5 * (chord.gains[0] - chord.gains[1])).dot(&lower);
+        let slope = of_each(CentralDifference::slope).dot(&lower);
         let metric =
-            axes.times_lower(lower * of_each(|chord| chord.length).insert_axis(Axis(1)))?;
+            axes.times_lower(lower * of_each(CentralDifference::sd).insert_axis(Axis(1)))?;
         Some(Self {
             metric,
             is_definite: ridge == 0.0,
@@ -300,6 +281,10 @@ impl Peak {
                     return Ok(Err((if is_over { flaw } else { ModeFlaw::Rising }, point)));
                 }
             };
+            // Rounding turns an axis slightly off a level ridge, and a long enough step then finds a bend.
+            if found.metric.is_singular(SINGULAR * SINGULAR) {
+                return Ok(Err((ModeFlaw::Flat, point)));
+            }
             let is_reliable = found.is_definite && found.least_pivot > LEAST_PIVOT;
             if is_reliable && is_over {
                 let Some(confirmed) = stencil.confirm(found)? else {

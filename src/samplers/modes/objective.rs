@@ -23,15 +23,20 @@ impl Objective<'_> {
         vec![0.0; if self.has_gradient { dimension } else { 0 }]
     }
 
+    /// The log density as it comes.
+    pub fn read(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64> {
+        gradient.fill(0.0);
+        let level = (self.density)(point, gradient);
+        self.report.tally.evaluations += 1;
+        self.report.check_interrupted().map(|()| level)
+    }
+
     /// The log density, or −∞ if it, the point or the gradient is not finite.
     pub fn level(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64> {
         if !all_finite(point) {
             return Ok(f64::NEG_INFINITY);
         }
-        gradient.fill(0.0);
-        let level = (self.density)(point, gradient);
-        self.report.tally.evaluations += 1;
-        self.report.check_interrupted()?;
+        let level = self.read(point, gradient)?;
         Ok(if level.is_finite() && all_finite(gradient) { level } else { f64::NEG_INFINITY })
     }
 
@@ -47,19 +52,25 @@ impl Objective<'_> {
             metric.pull_back(gradient, &mut slope);
             return Ok(slope);
         }
-        // Far from the mass the level is huge, and so is its rounding.
-        let step = FORWARD_STEP.max(1e-7 * level.abs().sqrt());
         for (index, slope) in slope.iter_mut().enumerate() {
             let axis = axis(metric, point.len(), index);
-            for step in [step, -step] {
-                let beside = self.level(&moved(point, step, &axis), &mut [])?;
-                if beside.is_finite() {
-                    *slope = (beside - level) / step;
-                    break;
-                }
-            }
+            *slope = self.difference(point, level, &axis)?.unwrap_or(0.0);
         }
         Ok(slope)
+    }
+
+    /// The slope along an `axis` of one standard deviation, by a forward difference from a `point` at
+    /// this `level`, or at an edge by a backward one.
+    pub fn difference(&mut self, point: &[f64], level: f64, axis: &[f64]) -> Result<Option<f64>> {
+        // Far from the mass the level is huge, and so is its rounding.
+        let step = FORWARD_STEP.max(1e-7 * level.abs().sqrt());
+        for step in [step, -step] {
+            let beside = self.level(&moved(point, step, axis), &mut [])?;
+            if beside.is_finite() {
+                return Ok(Some((beside - level) / step));
+            }
+        }
+        Ok(None)
     }
 
     pub fn evaluations(&self) -> u64 {

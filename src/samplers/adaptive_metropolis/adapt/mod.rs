@@ -3,7 +3,6 @@
 //! Each chain first finds the mass and a metric alone, by Newton's method or else one coordinate at
 //! a time. Chains that are in the same place then refit their proposal to their pooled draws.
 
-mod central_difference;
 mod coordinate_search;
 mod newton;
 mod pool;

@@ -6,15 +6,19 @@
 
 use ndarray::{Array1, Array2, Axis, aview1};
 
-use super::central_difference::CentralDifference;
 use crate::error::Result;
 use crate::linalg::decompose::{cholesky, symmetric_eigen};
 use crate::linalg::vector::add_scaled;
+use crate::samplers::adapt::{CentralDifference, StepAim};
 use crate::samplers::adaptive_metropolis::proposal::DENSE_LIMIT;
 use crate::samplers::core::{Metric, Position, Report};
 use crate::target::TargetDensity;
 
 const MOST_ROUNDS: usize = 50;
+
+/// A normal bends this much over a seventh of its standard deviation. That is near enough to be
+/// quadratic, and far enough to stand above any roughness.
+const AIM: StepAim = StepAim { bend: 0.02, slack: 20.0, tries: 40 };
 
 /// The climb ends after this many rounds that find no more mass.
 const PATIENCE: usize = 3;
@@ -126,7 +130,7 @@ impl<T: TargetDensity<[f64]>> NewtonClimb<'_, T> {
     fn probe(&mut self) -> Result<Option<Vec<CentralDifference>>> {
         let axes = 0..self.point.len();
         let probe = |axis| {
-            CentralDifference::find(self.level, self.axes.lengths[axis], |by| {
+            CentralDifference::find(self.level, self.axes.lengths[axis], AIM, |by| {
                 self.beside(&[(axis, by)])
             })
         };

@@ -3,8 +3,9 @@
 use ndarray::{Array1, Array2, Axis, aview1};
 
 use crate::linalg::decompose::cholesky;
-use crate::linalg::vector::{add_scaled, dot, normalise, scale};
+use crate::linalg::vector::{add_scaled, dot, scale};
 use crate::samplers::core::Metric;
+use crate::samplers::independent::to_shares;
 
 /// A point this near to a top, in standard deviations, leads to that top. Two equal normals that are
 /// nearer have only one.
@@ -224,8 +225,6 @@ pub(super) fn median(values: impl Iterator<Item = f64>) -> f64 {
 /// The exponentials of `logs`, scaled to sum to one.
 pub(super) fn shares(logs: impl Iterator<Item = f64>) -> Vec<f64> {
     let mut shares: Vec<f64> = logs.collect();
-    let largest = shares.iter().copied().fold(f64::MIN, f64::max);
-    shares.iter_mut().for_each(|share| *share = (*share - largest).exp());
-    normalise(&mut shares);
+    to_shares(&mut shares);
     shares
 }

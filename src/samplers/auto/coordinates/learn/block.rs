@@ -269,7 +269,7 @@ impl BlockFit {
 
         let mut gradient = vec![0.0; point.len()];
         // The log density at a point, and the way from there to the mode.
-        let mut towards_mode = |point: &mut [f64]| -> Result<_> {
+        let mut towards_mode = |point: &[f64]| -> Result<_> {
             let Some(value) = probe.gradient(point, wanted(), &mut gradient)? else {
                 return Ok(None);
             };
@@ -291,7 +291,7 @@ impl BlockFit {
                 moved[layout.regressors[r].0] += shift(r);
                 old[r].0.iter().zip(old[r].1).for_each(|(&i, b)| moved[members[i]] += b * shift(r));
             }
-            let Some((_, left)) = towards_mode(&mut moved)? else { return Ok(None) };
+            let Some((_, left)) = towards_mode(&moved)? else { return Ok(None) };
             for &r in colour {
                 let entries = old[r].0.iter().zip(old[r].1);
                 coefficients[r] =

@@ -1,14 +1,11 @@
 //! Asks the target about points of our choosing, in the coordinates learnt so far.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use crate::error::Result;
 use crate::samplers::auto::coordinates::map::{Layer, TransportMap, Workspace};
 use crate::samplers::core::{AnyDensity, Report, far_away};
-
-/// The step of a forward difference, in conditional standard deviations. Its bias is half of this,
-/// and its rounding error about 1e-12 times the log density.
-const DIFFERENCE: f64 = 1e-4;
+use crate::samplers::modes::Objective;
 
 /// Each panic prints a message, so after this many the probes ask nothing more.
 const MOST_PANICS: usize = 8;
@@ -16,15 +13,14 @@ const MOST_PANICS: usize = 8;
 pub(super) struct Probe<'a> {
     density: &'a AnyDensity<'a>,
     report: &'a mut Report,
-    /// For a gradient that nobody wants. It is empty if the density has none.
-    spare: Vec<f64>,
+    has_gradient: bool,
     work: RefCell<Workspace>,
     pub map: TransportMap,
     /// Where the chains have been, in the order of their log densities.
     pub pilot: Vec<Vec<f64>>,
     /// How many values and gradients have been asked for.
     pub questions: usize,
-    pub panics: usize,
+    pub panics: Cell<usize>,
 }
 
 impl<'a> Probe<'a> {
@@ -34,9 +30,8 @@ impl<'a> Probe<'a> {
         pilot: Vec<Vec<f64>>,
         report: &'a mut Report,
     ) -> Self {
-        let spare = vec![0.0; if has_gradient { pilot[0].len() } else { 0 }];
-        let (work, map) = Default::default();
-        Self { density, report, spare, work, map, pilot, questions: 0, panics: 0 }
+        let (work, map, panics) = Default::default();
+        Self { density, report, has_gradient, work, map, pilot, questions: 0, panics }
     }
 
     /// A typical point, through which the probes pass.
@@ -89,11 +84,7 @@ impl<'a> Probe<'a> {
 
     /// The log density, which is NaN if it fails, panics or is +∞.
     pub fn level(&mut self, point: &[f64]) -> Result<f64> {
-        self.questions += 1;
-        let mut spare = std::mem::take(&mut self.spare);
-        let level = self.evaluate(point, &mut spare);
-        self.spare = spare;
-        level
+        self.ask(|objective| objective.read(point, &mut objective.buffer(point.len())))
     }
 
     /// The log density, if it is finite.
@@ -105,43 +96,44 @@ impl<'a> Probe<'a> {
     /// to `gradient`. Each comes with its conditional standard deviation, for finite differences.
     pub fn gradient(
         &mut self,
-        point: &mut [f64],
+        point: &[f64],
         wanted: impl Iterator<Item = (usize, f64)>,
         gradient: &mut [f64],
     ) -> Result<Option<f64>> {
-        self.questions += 1;
-        let has_gradient = !self.spare.is_empty();
-        let here = self.evaluate(point, if has_gradient { gradient } else { &mut [] })?;
-        if !here.is_finite() {
-            return Ok(None);
-        }
-        for (i, sd) in wanted {
-            if !has_gradient {
-                let origin = point[i];
-                point[i] += DIFFERENCE * sd;
-                let (there, step) = (self.evaluate(point, &mut [])?, point[i] - origin);
-                point[i] = origin;
-                gradient[i] = (there - here) / step;
-            }
-            if !gradient[i].is_finite() {
+        self.ask(|objective| {
+            let has_gradient = objective.has_gradient;
+            let here = objective.read(point, if has_gradient { gradient } else { &mut [] })?;
+            if !here.is_finite() {
                 return Ok(None);
             }
-        }
-        Ok(Some(here))
+            let mut axis = vec![0.0; if has_gradient { 0 } else { point.len() }];
+            for (i, sd) in wanted {
+                if !has_gradient {
+                    axis[i] = sd;
+                    gradient[i] =
+                        objective.difference(point, here, &axis)?.unwrap_or(f64::NAN) / sd;
+                    axis[i] = 0.0;
+                }
+                if !gradient[i].is_finite() {
+                    return Ok(None);
+                }
+            }
+            Ok(Some(here))
+        })
     }
 
-    fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64> {
-        if self.panics >= MOST_PANICS {
-            return Ok(f64::NAN);
-        }
-        let (map, work, density) = (&self.map, &self.work, self.density);
-        let level = far_away(
-            &|x, gradient| map.evaluate(x, gradient, &mut work.borrow_mut(), density),
-            point,
-            gradient,
-        );
-        self.panics += usize::from(level.is_none());
-        self.report.tally.evaluations += 1;
-        self.report.check_interrupted().map(|()| level.unwrap_or(f64::NAN))
+    /// Puts one `question` to the density in the coordinates learnt so far.
+    fn ask<R>(&mut self, question: impl FnOnce(&mut Objective<'_>) -> R) -> R {
+        let Self { density, report, has_gradient, work, map, panics, .. } = self;
+        let mapped = |x: &[f64], slopes: &mut [f64]| {
+            map.evaluate(x, slopes, &mut work.borrow_mut(), *density)
+        };
+        let density = &|point: &[f64], gradient: &mut [f64]| {
+            let level = (panics.get() < MOST_PANICS).then(|| far_away(&mapped, point, gradient));
+            panics.update(|count| count + usize::from(level == Some(None)));
+            level.flatten().unwrap_or(f64::NAN)
+        };
+        self.questions += 1;
+        question(&mut Objective { density, has_gradient: *has_gradient, report })
     }
 }

@@ -81,9 +81,9 @@ impl Survey {
         let spreads: Vec<f64> = (0..dimension).map(spread).collect();
         // The mean square of a slope is the mean precision.
         let (mut slopes, mut gradient) = (vec![0.0_f64; dimension], vec![0.0; dimension]);
-        for mut point in probe.some_points(GUESSING_POINTS) {
+        for point in probe.some_points(GUESSING_POINTS) {
             let wanted = spreads.iter().map(|spread| 0.01 * spread).enumerate();
-            if probe.gradient(&mut point, wanted, &mut gradient)?.is_some() {
+            if probe.gradient(&point, wanted, &mut gradient)?.is_some() {
                 slopes.iter_mut().zip(&gradient).for_each(|(sum, slope)| *sum = sum.hypot(*slope));
             }
         }
@@ -166,10 +166,10 @@ impl Survey {
         neighbours
     }
 
-    pub fn point(&self, probe: &mut Probe<'_>, mut point: Vec<f64>) -> Result<Option<SurveyPoint>> {
+    pub fn point(&self, probe: &mut Probe<'_>, point: Vec<f64>) -> Result<Option<SurveyPoint>> {
         let mut gradient = vec![0.0; point.len()];
         let sds: Vec<f64> = self.columns.iter().map(|column| column.sd).collect();
-        let value = probe.gradient(&mut point, sds.iter().copied().enumerate(), &mut gradient)?;
+        let value = probe.gradient(&point, sds.iter().copied().enumerate(), &mut gradient)?;
         Ok(value.map(|_| SurveyPoint { point, gradient, sds }))
     }
 
@@ -204,7 +204,9 @@ impl Survey {
                 .map(|other| Coupling { other, precision: precision(other), trend: trend(other) })
                 .filter(|c| c.other != i && !self.is_standard[c.other])
                 .filter(|c| {
-                    (c.precision * sd).abs().max(c.trend.abs()) * self.spreads[c.other] > ROUNDING
+                    let spread = self.spreads[c.other];
+                    // A second difference magnifies rounding far more than a first.
+                    (c.precision * sd).abs() * spread > ROUNDING || c.trend.abs() * spread > FAINT
                 });
             let own_trend = if precision(i) * sd * sd > ROUNDING {
                 trend(i).abs() / (precision(i) * sd * sd)

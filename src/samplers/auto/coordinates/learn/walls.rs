@@ -3,6 +3,7 @@
 use super::probe::Probe;
 use crate::error::Result;
 use crate::samplers::auto::coordinates::map::{Layer, Wall, weighted_sum};
+use crate::samplers::core::is_cut;
 
 /// A wall further than this many of the pilot's standard deviations from its mean is seldom met.
 const NEAR: f64 = 8.0;
@@ -13,9 +14,8 @@ const FARTHER: f64 = 4.0;
 const MOST_SEARCHES: i32 = 12;
 const VANISHED: f64 = 30.0;
 
-/// A density that changes less than this over the last millionth of a standard deviation runs level
-/// into its edge. If that is NaN or an error then it is a fault, which the chains must meet.
-const LEVEL: f64 = 0.01;
+/// How near to an edge, in standard deviations, the density is read to tell a cut from a wall.
+const APPROACH: f64 = 1e-6;
 
 /// A wall is located to this share of a standard deviation, or to the last bit.
 const RESOLUTION: f64 = 1e-16;
@@ -121,7 +121,7 @@ impl Line<'_, '_> {
 
     fn level(&mut self, line: usize, place: f64) -> Result<f64> {
         // A wall of panics is not worth a message for each step of a bisection.
-        if self.probe.panics > 0 {
+        if self.probe.panics.get() > 0 {
             return Ok(f64::NAN);
         }
         let point = &mut self.points[line];
@@ -166,9 +166,9 @@ impl Line<'_, '_> {
     fn wall_before(&mut self, far: f64) -> Result<Option<f64>> {
         let Some(edge @ [inside, outside]) = self.edge_before(far)? else { return Ok(None) };
         let outwards = self.sd.copysign(outside - inside);
-        if self.level(0, outside)?.is_nan()
-            && (self.level(0, inside)? - self.level(0, inside - 1e-6 * outwards)?).abs() < LEVEL
-        {
+        let rise = self.level(0, inside)? - self.level(0, inside - APPROACH * outwards)?;
+        // A cut is a fault, which the chains must meet.
+        if is_cut(rise, self.level(0, outside)?.is_nan()) {
             return Ok(None);
         }
         let slack = if self.slopes.is_empty() { 0.0 } else { SLANT_SLACK };

@@ -1,24 +1,25 @@
 //! Measures the slope and curvature of a log density along a line, at any scale.
 
+use super::{LARGEST, SMALLEST};
 use crate::error::Result;
-use crate::samplers::adapt::{LARGEST, SMALLEST};
-
-/// The second difference aimed at, which a normal has over a seventh of its standard deviation.
-/// That is near enough to be quadratic, and far enough to stand above any roughness.
-const WANTED_BEND: f64 = 0.02;
-
-/// The log of the factor by which the second difference may miss its aim.
-const TOLERANCE: f64 = 3.0;
 
 /// A straight slope is measured well enough once it rises by this many times the aim.
 const STEEP: f64 = 1e5;
 
-/// Enough tries to cross all the magnitudes of an `f64`, and then to bisect.
-const MOST_TRIES: usize = 40;
+/// What the search for a step aims at.
+#[derive(Clone, Copy)]
+pub(crate) struct StepAim {
+    /// The second difference, which for a normal is the square of the step in standard deviations.
+    pub bend: f64,
+    /// The factor by which it may miss that.
+    pub slack: f64,
+    /// Forty are enough to cross all the magnitudes of an `f64`, and then to bisect.
+    pub tries: usize,
+}
 
 /// A central difference.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct CentralDifference {
+pub(crate) struct CentralDifference {
     pub step: f64,
     /// What the log density gains one step ahead, and one behind.
     pub ahead: f64,
@@ -34,18 +35,19 @@ impl CentralDifference {
     pub fn find(
         level: f64,
         sd: f64,
+        aim: StepAim,
         mut along: impl FnMut(f64) -> Result<f64>,
     ) -> Result<Option<Self>> {
         // Far from the mass the level is huge, and so is its rounding.
-        let wanted = WANTED_BEND.max(1e-9 * level.abs());
+        let wanted = aim.bend.max(1e-9 * level.abs());
         let (mut log_step, mut stride) = (sd.ln() + 0.5 * wanted.ln(), 4.0_f64);
         let (mut short, mut long) = (f64::NEG_INFINITY, f64::INFINITY);
-        for _ in 0..MOST_TRIES {
+        for _ in 0..aim.tries {
             let step = log_step.exp();
             let (ahead, behind) = (along(step)? - level, along(-step)? - level);
             let size = (ahead + behind).abs().max((ahead - behind).abs() / STEEP);
             let miss = (size / wanted).ln();
-            if miss.abs() < TOLERANCE {
+            if miss.abs() < aim.slack.ln() {
                 return Ok(Some(Self { step, ahead, behind, size }));
             }
             *(if miss < 0.0 { &mut short } else { &mut long }) = log_step;
@@ -59,6 +61,16 @@ impl CentralDifference {
             }
         }
         Ok(None)
+    }
+
+    /// Minus the second difference.
+    pub fn bend(&self) -> f64 {
+        -(self.ahead + self.behind)
+    }
+
+    /// Whether the bend stands out from the slope.
+    pub fn is_curved(&self) -> bool {
+        self.bend().abs() == self.size
     }
 
     /// The standard deviation of a normal that bends as much, in steps.
@@ -77,6 +89,6 @@ impl CentralDifference {
 
     /// Minus the second derivative, in standard deviations: 1 on a hill and −1 in a hollow.
     pub fn curvature(&self) -> f64 {
-        -(self.ahead + self.behind) / self.size
+        self.bend() / self.size
     }
 }
