@@ -261,6 +261,22 @@ fn support_beyond_a_gap_is_not_cut_off() -> Result<()> {
     Ok(())
 }
 
+/// Neither interval has a peak, and few looks behind a wall land in the other.
+#[test]
+fn a_flat_interval_far_beyond_a_gap_is_not_cut_off() {
+    let density = |x: &[f64], _: &mut [f64]| {
+        if ((x[0] - 10.0).abs() - 9.5).abs() < 0.5 { 0.0 } else { f64::NEG_INFINITY }
+    };
+    for seed in 1..=5 {
+        match Run::new().seed(seed).sample(&Auto::with_gradient(density), vec![0.5]) {
+            Ok(draws) => {
+                assert_moments(&draws.summary()[0], 10.0, (9.5_f64.powi(2) + 1.0 / 12.0).sqrt())
+            }
+            Err(error) => assert!(error.to_string().contains("disagree"), "{error}"),
+        }
+    }
+}
+
 /// Each mode is a bend that calls for a map, which would put the other far out.
 #[test]
 fn a_map_hides_no_mode() {

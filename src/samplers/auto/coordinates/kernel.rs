@@ -15,7 +15,8 @@ use super::lessons::{Lessons, PilotProgress};
 use super::map::{PulledBack, TransportMap, Workspace};
 use super::pilot::PilotRecord;
 use crate::error::{Error, Result};
-use crate::samplers::auto::modes::{LocalKernel, ModeJumping, ModeJumpingState, other_peaks};
+use crate::samplers::adapt::depth;
+use crate::samplers::auto::modes::{LocalKernel, ModeJumping, ModeJumpingState, hidden_mode};
 use crate::samplers::core::{
     Chain, ChainRng, Identity, Kernel, KernelOn, Report, Tuning, Warmup, common_dimension, far_away,
 };
@@ -54,6 +55,9 @@ pub struct ReparameterisedState<State> {
     lessons: Lessons,
     /// What the inner kernel's tuning has cost since it began.
     evaluations: u64,
+    /// A likely point that the map cuts off. A chain starts there in the next coordinates, since none
+    /// might cross a gap by itself.
+    behind_a_wall: Option<Vec<f64>>,
 }
 
 #[derive(Clone, Debug)]
@@ -128,7 +132,7 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Reparameterised<K> {
     #[inline]
     fn record(chain: &mut ReparameterisedState<K::State>) {
         Self::follow(chain);
-        if chain.pilot.is_due() {
+        if !matches!(chain.stage, LearningStage::Fixed) && chain.pilot.is_due() {
             let (point, log_density) = (Self::point(chain).clone(), Self::log_density(chain));
             chain.pilot.push(point, log_density);
         }
@@ -147,18 +151,20 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Reparameterised<K> {
     {
         let Some(MappedPoint { map, natural, .. }) = chain.mapped.as_deref() else { return };
         report.tally.at_edge += u64::from(map.walls().any(|wall| wall.is_at_edge(natural)));
-        let walls = map.walls().count();
-        if walls > 0 && rng.random_ratio(1, STEPS_A_LOOK) {
+        if map.walls().next().is_some() && rng.random_ratio(1, STEPS_A_LOOK) {
+            let walls = Vec::from_iter(map.walls());
             let (mut image, mut gradient) = (natural.clone(), vec![0.0; natural.len()]);
-            let (wall, factor) =
-                (rng.random_range(0..walls), FURTHEST_LOOK.powf(rng.random::<f64>().powi(2)));
-            map.walls().skip(wall).take(1).for_each(|wall| wall.reflect(&mut image, factor));
+            let wall = walls[rng.random_range(0..walls.len())];
+            wall.reflect(&mut image, FURTHEST_LOOK.powf(rng.random::<f64>().powi(2)));
             report.tally.evaluations += 1;
             let level =
                 far_away(&|x, gradient| K::evaluate(target, x, gradient), &image, &mut gradient);
             if image != *natural && level.is_some_and(f64::is_finite) {
-                report.tally.divergences += u64::from(STEPS_A_LOOK) * walls as u64;
+                report.tally.divergences += u64::from(STEPS_A_LOOK) * walls.len() as u64;
                 chain.lessons.has_false_wall = true;
+                if level > Some(Self::log_density(chain) - depth(image.len())) {
+                    chain.behind_a_wall = Some(image);
+                }
             }
         }
     }
@@ -182,20 +188,13 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Reparameterised<K> {
             && !map.is_identity()
             && typical.len() <= SCOUTED_DIMENSIONS;
         let budget = if has_gradient { SCOUTING_BY_GRADIENT } else { SCOUTING_BY_VALUE };
-        let peaks = if scouts {
-            other_peaks::<K, T>(target, pilot, budget, rng, report)?
-        } else {
-            Vec::new()
-        };
-        Ok(
-            match peaks.into_iter().find(|peak| !map.invert(peak).iter().all(|z| z.abs() < HIDDEN))
-            {
-                Some(typical) => {
-                    NewCoordinates { map: Arc::default(), typical, is_another_mode: true }
-                }
-                None => NewCoordinates { map: map.into(), typical, is_another_mode: false },
-            },
-        )
+        let is_hidden = |peak: &[f64]| !map.invert(peak).iter().all(|z| z.abs() < HIDDEN);
+        if scouts
+            && let Some(top) = hidden_mode::<K, T>(target, pilot, budget, is_hidden, rng, report)?
+        {
+            return Ok(NewCoordinates { map: Arc::default(), typical: top, is_another_mode: true });
+        }
+        Ok(NewCoordinates { map: map.into(), typical, is_another_mode: false })
     }
 
     /// Starts the inner kernel afresh in the coordinates of `map`, where the chain is if it can.
@@ -211,7 +210,9 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Reparameterised<K> {
     {
         let moves = if map.has_tangled_drivers() { TANGLED_MOVES } else { 1 };
         let is_sent = is_another_mode && report.chain == 1;
-        let point = if is_sent { typical.clone() } else { map.invert(Self::point(chain)) };
+        let behind = chain.behind_a_wall.take();
+        let own = behind.as_ref().unwrap_or(Self::point(chain));
+        let point = if is_sent { typical.clone() } else { map.invert(own) };
         let mut mapped = (!map.is_identity())
             .then(|| MappedPoint { map, moves, ..MappedPoint::default() }.into());
         chain.inner =
@@ -274,20 +275,23 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Kernel for Reparameterised<K> {
         )?;
         chains.iter_mut().for_each(|chain| Self::follow(chain));
 
-        let (points, is_climbing) = PilotRecord::merge(chains.iter().map(|chain| &chain.pilot));
+        if chains.iter().any(|chain| !matches!(chain.stage, LearningStage::Piloting)) {
+            return Ok(tuning);
+        }
+        let pilots = || chains.iter().map(|chain| &chain.pilot);
         let progress = PilotProgress {
             tuning: if chains[0].inner.is_past_tuning() { Tuning::Settled } else { tuning },
             dimension: common_dimension(chains.iter().map(|chain| Self::point(chain).len()))?,
             chains: chains.len(),
             evaluations: chains.iter().map(|chain| chain.evaluations).sum(),
             has_map,
-            is_climbing,
+            is_climbing: PilotRecord::are_climbing(pilots()),
         };
-        let is_free = chains.iter().all(|chain| matches!(chain.stage, LearningStage::Piloting));
-        if !is_free || points.is_empty() || !lessons.is_due(warmup, &progress) {
+        let is_due = lessons.is_due(warmup, &progress);
+        let points = if is_due { PilotRecord::merge(pilots()) } else { Vec::new() };
+        if points.is_empty() {
             return Ok(tuning);
         }
-        let points = points.into_iter().cloned().collect();
         chains.iter_mut().for_each(|chain| chain.stage = LearningStage::Waiting);
         chains[0].stage = LearningStage::Probing(points);
         Ok(Tuning::Learning)
@@ -301,6 +305,10 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Kernel for Reparameterised<K> {
         let lessons =
             Lessons { began: 0, has_stalled: true, is_overdue, has_false_wall, ..*lessons };
         chains.iter_mut().for_each(|chain| (chain.lessons, chain.evaluations) = (lessons, 0));
+        let behind = chains.iter_mut().filter_map(|chain| chain.behind_a_wall.take()).last();
+        if let [_, .., last] = chains {
+            last.behind_a_wall = behind;
+        }
         let mut inner: Vec<_> = chains.iter_mut().map(|chain| &mut chain.inner).collect();
         self.0.retune(&mut inner) | is_overdue
     }
@@ -329,6 +337,7 @@ where
                 ..Lessons::default()
             },
             evaluations: 0,
+            behind_a_wall: None,
         })
     }
 

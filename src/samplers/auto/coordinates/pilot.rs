@@ -6,11 +6,14 @@ const KEPT: usize = 16;
 /// Only so many chains keep any.
 const MOST_CHAINS: usize = 8;
 
-/// Evenly spaced points in the caller's coordinates, each with its log density.
+/// A log density, and its point in the caller's coordinates.
+type PilotPoint = (f64, Vec<f64>);
+
+/// Evenly spaced points of one chain.
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct PilotRecord {
-    points: Vec<(f64, Vec<f64>)>,
+    points: Vec<PilotPoint>,
     /// The steps from one point to the next, and those left until then.
     spacing: u64,
     countdown: u64,
@@ -47,17 +50,23 @@ impl PilotRecord {
         self.countdown = self.spacing;
     }
 
-    /// The later half of each record, in the order of the log densities, and whether the chains are
-    /// still climbing: whether most of those are above all that came before.
-    pub fn merge<'a>(records: impl Iterator<Item = &'a Self>) -> (Vec<&'a (f64, Vec<f64>)>, bool) {
-        let (mut late, mut highest) = (Vec::new(), f64::NEG_INFINITY);
-        for Self { points, .. } in records {
-            let (first, second) = points.split_at(points.len() / 2);
-            highest = first.iter().fold(highest, |highest, point| highest.max(point.0));
-            late.extend(second);
-        }
+    /// The earlier and the later half of the points.
+    fn halves(&self) -> (&[PilotPoint], &[PilotPoint]) {
+        self.points.split_at(self.points.len() / 2)
+    }
+
+    /// Whether most of the later points are above all that came before.
+    pub fn are_climbing<'a>(records: impl Iterator<Item = &'a Self> + Clone) -> bool {
+        let early = records.clone().flat_map(|record| record.halves().0);
+        let highest = early.fold(f64::NEG_INFINITY, |highest, point| highest.max(point.0));
+        let late = records.flat_map(|record| record.halves().1);
+        late.map(|point| if point.0 > highest + 1.0 { 1 } else { -1 }).sum::<i32>() >= 0
+    }
+
+    /// The later half of each record, in the order of the log densities.
+    pub fn merge<'a>(records: impl Iterator<Item = &'a Self>) -> Vec<PilotPoint> {
+        let mut late: Vec<_> = records.flat_map(|record| record.halves().1).cloned().collect();
         late.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let is_climbing = late.get(late.len() / 2).is_none_or(|median| median.0 > highest + 1.0);
-        (late, is_climbing)
+        late
     }
 }

@@ -6,11 +6,12 @@
 use rand::RngExt;
 
 use super::basin::{Basin, Frame, Visit, median, shares};
-use super::scouts::{Landing, Scouts, Shells, survey};
+use super::scouts::{Landing, Scouts, Shells, dips_below, survey};
 use super::settle::Settlement;
 use super::terrain::{LocalKernel, Terrain, TerrainKernel};
 use crate::error::{Error, Result};
 use crate::linalg::vector::dot;
+use crate::samplers::adapt::depth;
 use crate::samplers::core::{ChainRng, Report};
 
 /// The share of the budget that the first mode's shape may take.
@@ -421,30 +422,39 @@ impl<State: Clone> Atlas<State> {
     }
 }
 
-/// The tops of the other peaks that scouts find for about `budget` evaluations, and that are not far
-/// lighter than the mode of these `draws`, each of which comes with its log density.
-pub(crate) fn other_peaks<K: LocalKernel<T>, T>(
+/// The top of another mode that scouts find for about `budget` evaluations: a peak that `is_hidden`, or
+/// any top beyond a gap in the support. It is not far lighter than the mode of these `draws`, each of
+/// which comes with its log density.
+pub(crate) fn hidden_mode<K: LocalKernel<T>, T>(
     target: &T,
     draws: &[(f64, Vec<f64>)],
     budget: f64,
+    is_hidden: impl Fn(&[f64]) -> bool,
     rng: &mut ChainRng,
     report: &mut Report,
-) -> Result<Vec<Vec<f64>>> {
+) -> Result<Option<Vec<f64>>> {
     let visits = draws.iter().map(|(level, point)| Visit { point: point.clone(), level: *level });
     let mut atlas = Atlas::<()>::new(vec![visits.collect()], draws[0].1.clone(), budget);
     Terrain::of::<K, T, _>(target, |terrain| {
         atlas.survey(terrain, rng, report)?;
         atlas.allowance = budget;
         if atlas.basins.is_empty() {
-            Ok(())
-        } else {
-            atlas.scout(Share::WHOLE, terrain, rng, report)
+            return Ok(None);
         }
-    })?;
-    let Some((home, others)) = atlas.basins.split_first() else { return Ok(Vec::new()) };
-    let least = home.log_mass.min(home.log_evidence) + NOTABLE.ln();
-    let peaks = others.iter().filter(|basin| basin.is_peak && basin.log_evidence > least);
-    Ok(peaks.map(|peak| peak.top.point.clone()).collect())
+        atlas.scout(Share::WHOLE, terrain, rng, report)?;
+        let (home, objective) = (&atlas.basins[0], &mut terrain.objective(report));
+        let least = home.log_mass.min(home.log_evidence) + NOTABLE.ln();
+        for Basin { top, is_peak, .. } in
+            atlas.basins[1..].iter().filter(|b| b.log_evidence > least)
+        {
+            if *is_peak && is_hidden(&top.point)
+                || dips_below(f64::MIN, [&top.point, &home.top.point], objective)?
+            {
+                return Ok(Some(top.point.clone()));
+            }
+        }
+        Ok(None)
+    })
 }
 
 /// The numbers of the peaks that hold a fair share of the mass, or else of the first mode.
@@ -453,12 +463,6 @@ fn heavy(basins: &[Basin]) -> Vec<usize> {
         || basins.iter().enumerate().filter(|(number, basin)| basin.is_peak || *number == 0);
     let best = peaks().map(|(_, basin)| basin.log_evidence).fold(f64::NEG_INFINITY, f64::max);
     peaks().filter(|(_, basin)| basin.log_evidence >= best - HEAVY).map(|(k, _)| k).collect()
-}
-
-/// How far one chain's log density can be below another's in a normal mode: 10 nats and nearly six of
-/// its standard deviations.
-fn depth(dimension: usize) -> f64 {
-    10.0 + 4.0 * (dimension as f64).sqrt()
 }
 
 /// Whether two chains are in different places. The first halves of their draws give the direction from

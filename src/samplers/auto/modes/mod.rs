@@ -8,6 +8,6 @@ mod scouts;
 mod settle;
 mod terrain;
 
-pub(super) use self::atlas::other_peaks;
+pub(super) use self::atlas::hidden_mode;
 pub(super) use self::kernel::{ModeJumping, ModeJumpingState};
 pub(super) use self::terrain::LocalKernel;

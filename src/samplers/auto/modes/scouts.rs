@@ -269,16 +269,25 @@ impl Scouts<'_, '_> {
     /// Whether the density dips on the straight way from a point to the top of mode `basin`.
     fn has_valley(&mut self, (point, level): (&[f64], f64), basin: usize) -> Result<bool> {
         let top = &self.basins[basin].top;
-        let mut gradient = self.objective.buffer(point.len());
-        for share in [0.5, 0.25, 0.75, 0.1, 0.9] {
-            let on_the_way = point.iter().zip(&top.point).map(|(x, top)| x + share * (top - x));
-            let between = self.objective.level(&on_the_way.collect::<Vec<_>>(), &mut gradient)?;
-            if between < level.min(top.level) - VALLEY {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        dips_below(level.min(top.level) - VALLEY, [point, &top.point], &mut self.objective)
     }
+}
+
+/// Whether the log density falls below a `level` on the straight way between two points.
+pub(super) fn dips_below(
+    level: f64,
+    [from, to]: [&[f64]; 2],
+    objective: &mut Objective<'_>,
+) -> Result<bool> {
+    let mut gradient = objective.buffer(from.len());
+    for share in [0.5, 0.25, 0.75, 0.1, 0.9] {
+        let between: Vec<_> =
+            from.iter().zip(to).map(|(from, to)| from + share * (to - from)).collect();
+        if objective.level(&between, &mut gradient)? < level {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Whether the curvature of a mode is worth its cost, once a second mode has been seen.
