@@ -207,13 +207,15 @@ where
     }
 
     fn pool(&self, chains: Vec<&mut Self::Memory>, warmup: Warmup) -> Result<Tuning> {
-        let (samplers, states): (Vec<_>, _) = chains
-            .into_iter()
-            .map(|chain| {
-                (chain.sampler.get_or_init(|| self.sampler(&chain.given)), &mut chain.state)
-            })
-            .unzip();
-        samplers.first().map_or(Ok(Tuning::Settled), |sampler| sampler.pool(states, warmup))
+        let Some(first) = chains.first() else { return Ok(Tuning::Settled) };
+        let sampler = self.sampler(&first.given);
+        sampler.pool(chains.into_iter().map(|chain| &mut chain.state).collect(), warmup)
+    }
+
+    fn retune(&self, chains: Vec<&mut Self::Memory>) -> bool {
+        let Some(first) = chains.first() else { return false };
+        let sampler = self.sampler(&first.given);
+        sampler.retune(chains.into_iter().map(|chain| &mut chain.state).collect())
     }
 
     fn describe(&self, chain: &Self::Memory) -> Vec<String> {
@@ -258,6 +260,10 @@ impl<S: Sampler> Update<S::Point> for WholeUpdate<S> {
 
     fn pool(&self, mut states: Vec<&mut S::State>, warmup: Warmup) -> Result<Tuning> {
         self.0.pool(&mut states, warmup)
+    }
+
+    fn retune(&self, mut states: Vec<&mut S::State>) -> bool {
+        self.0.retune(&mut states)
     }
 
     fn describe(&self, state: &S::State) -> Vec<String> {

@@ -245,6 +245,10 @@ impl<X: Clone, U: Update<X>> Sampler for Gibbs<X, U> {
         Ok(self.updates.pool(memories, warmup)?.min(warmup.settled_by_default()))
     }
 
+    fn retune(&self, states: &mut [&mut Self::State]) -> bool {
+        self.updates.retune(states.iter_mut().map(|(_, memory)| memory).collect())
+    }
+
     fn move_to(
         &self,
         state: &mut Self::State,

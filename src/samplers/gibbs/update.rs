@@ -60,6 +60,10 @@ pub trait Update<X> {
         Ok(Tuning::Settled)
     }
 
+    fn retune(&self, _: Vec<&mut Self::Memory>) -> bool {
+        false
+    }
+
     /// What each update that tunes itself has chosen.
     fn describe(&self, _: &Self::Memory) -> Vec<String> {
         Vec::new()
@@ -121,6 +125,11 @@ impl<X, A: Update<X>, B: Update<X>> Update<X> for (A, B) {
     fn pool(&self, memories: Vec<&mut Self::Memory>, warmup: Warmup) -> Result<Tuning> {
         let (firsts, seconds) = memories.into_iter().map(|(first, second)| (first, second)).unzip();
         Ok(self.0.pool(firsts, warmup)?.min(self.1.pool(seconds, warmup)?))
+    }
+
+    fn retune(&self, memories: Vec<&mut Self::Memory>) -> bool {
+        let (firsts, seconds) = memories.into_iter().map(|(first, second)| (first, second)).unzip();
+        self.0.retune(firsts) | self.1.retune(seconds)
     }
 
     fn describe(&self, (first, second): &Self::Memory) -> Vec<String> {

@@ -153,9 +153,16 @@ where
         };
         let (coldest, mut legs): (_, Vec<_>) =
             chains.iter_mut().map(|chain| (&mut chain.coldest, &mut chain.leg)).unzip();
-        Coldest::pool(&(self.inner)(1.0), coldest, warmup)?;
+        let own = Coldest::pool(&(self.inner)(1.0), coldest, warmup)?;
         // A replica can make a round trip unchanged, so those do not show that it has forgotten its start.
-        Ok(LadderLeg::pool(&mut legs, self, bytes, warmup)?.min(warmup.settled_by_default()))
+        Ok(LadderLeg::pool(&mut legs, self, bytes, warmup)?
+            .min(own)
+            .min(warmup.settled_by_default()))
+    }
+
+    fn retune(&self, chains: &mut [&mut Self::State]) -> bool {
+        let coldest = chains.iter_mut().map(|chain| &mut chain.coldest).collect();
+        Coldest::retune(&(self.inner)(1.0), coldest)
     }
 
     fn move_to(

@@ -434,7 +434,7 @@ where
             return Ok(Tuning::Settled);
         }
         let coldest = chains.iter_mut().map(|chain| &mut chain.coldest).collect();
-        Coldest::pool(&self.at_target(), coldest, warmup)?;
+        let own = Coldest::pool(&self.at_target(), coldest, warmup)?;
         if chains[0].fixed.is_none() {
             if warmup.done >= FIRST_STEPS.min(warmup.remaining / 4) {
                 self.refit(chains);
@@ -457,12 +457,14 @@ where
         let has_changed = LadderLeg::<Vec<f64>, S::State>::may_change(warmup) && self.refit(chains);
         let is_crossed = chains[0].is_idle() || fixed == Some(Tuning::Settled);
         let is_settled = is_crossed && !has_changed && fitted != Some(Tuning::Learning);
-        Ok(if is_settled { Tuning::Settled } else { Tuning::Learning })
+        Ok(if is_settled { own } else { Tuning::Learning })
     }
 
     /// A run that stalls while the fixed leg idles may have met mass that the fit leaves out.
     fn retune(&self, chains: &mut [&mut Self::State]) -> bool {
-        let Some(first) = chains.first().filter(|chain| chain.is_idle()) else { return false };
+        let coldest = chains.iter_mut().map(|chain| &mut chain.coldest).collect();
+        let retunes = Coldest::retune(&self.at_target(), coldest);
+        let Some(first) = chains.first().filter(|chain| chain.is_idle()) else { return retunes };
         let modes = Arc::new(first.modes.reopened());
         chains.iter_mut().for_each(|chain| chain.modes = Arc::clone(&modes));
         true

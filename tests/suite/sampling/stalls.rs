@@ -125,6 +125,17 @@ impl Sampler for Learner {
         &state.0
     }
 
+    fn move_to(
+        &self,
+        state: &mut (f64, usize),
+        x: &f64,
+        _: &mut ChainRng,
+        _: &mut Report,
+    ) -> Result<()> {
+        state.0 = *x;
+        Ok(())
+    }
+
     fn pool(&self, _: &mut [&mut (f64, usize)], warmup: Warmup) -> Result<Tuning> {
         Ok(if warmup.done >= 20 { Tuning::Settled } else { Tuning::Learning })
     }
@@ -144,6 +155,18 @@ fn a_run_that_stalls_drops_its_draws_and_tunes_again_up_to_three_times() -> Resu
     for (run, needed) in [(run.clone(), 4), (run.clone().warmup(20), 1), (run.max_steps(2_000), 1)]
     {
         assert!(matches!(run.sample(&Learner(needed), 0.0), Err(Error::Biased { .. })));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_sampler_tunes_again_inside_a_sweep_or_a_ladder() -> Result<()> {
+    let (run, flat) = (Run::new().seed(1), |_: &f64| 0.0);
+    let whole = Gibbs::from_conditionals().sampler(Learner(1)).sampler(Learner(2));
+    let block = Gibbs::from_conditionals().block(|x: &mut f64| x, flat, |_| Learner(2));
+    let ladder = ParallelTempering::from_family(flat, |_| Learner(2));
+    for draws in [run.sample(&whole, 0.0)?, run.sample(&block, 0.0)?, run.sample(&ladder, 0.0)?] {
+        assert!(draws.tally().divergences == 0 && draws.warmup() > 2 * 1_000);
     }
     Ok(())
 }

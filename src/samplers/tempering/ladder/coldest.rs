@@ -1,7 +1,7 @@
 //! The replica at the target, whose points are the draws.
 
 use crate::error::{Error, Result};
-use crate::samplers::core::{ChainRng, Report, Sampler, Warmup};
+use crate::samplers::core::{ChainRng, Report, Sampler, Tuning, Warmup};
 
 /// The inner sampler's chain at β = 1.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub(crate) struct Coldest<X, State> {
     /// The memory that a replica takes.
     pub bytes: f64,
     pub state: State,
+    /// Whether the sampler has asked to tune again.
+    is_retuning: bool,
 }
 
 impl<X: Clone, State> Coldest<X, State> {
@@ -32,7 +34,7 @@ impl<X: Clone, State> Coldest<X, State> {
         // This tells the sampler that its point will change under it.
         sampler.move_to(&mut state, &point, rng, report)?;
         let log_density = sampler.current_log_density(&state);
-        Ok(Self { point, log_density, is_swapped: false, bytes, state })
+        Ok(Self { point, log_density, is_swapped: false, bytes, state, is_retuning: false })
     }
 
     /// Does `work` on the state, and notes where that leaves it.
@@ -66,14 +68,25 @@ impl<X: Clone, State> Coldest<X, State> {
         })
     }
 
+    /// A first warm-up lasts as long as the ladder needs. One that the sampler has asked for waits for it too.
     pub fn pool<S: Sampler<Point = X, State = State>>(
         sampler: &S,
         mut chains: Vec<&mut Self>,
         warmup: Warmup,
-    ) -> Result<()> {
+    ) -> Result<Tuning> {
+        let is_retuning = chains.iter().any(|chain| chain.is_retuning);
         let mut states: Vec<_> = chains.iter_mut().map(|chain| &mut chain.state).collect();
-        sampler.pool(&mut states, warmup)?;
-        chains.into_iter().try_for_each(|chain| chain.update(sampler, |_| Ok(())))
+        let tuning = sampler.pool(&mut states, warmup)?;
+        chains.into_iter().try_for_each(|chain| chain.update(sampler, |_| Ok(())))?;
+        Ok(if is_retuning { tuning } else { Tuning::Settled })
+    }
+
+    /// Only this replica's divergences count against the draws, so only it is asked.
+    pub fn retune(sampler: &impl Sampler<State = State>, mut chains: Vec<&mut Self>) -> bool {
+        let mut states: Vec<_> = chains.iter_mut().map(|chain| &mut chain.state).collect();
+        let retunes = sampler.retune(&mut states);
+        chains.into_iter().for_each(|chain| chain.is_retuning = retunes);
+        retunes
     }
 
     /// Refuses: the other replicas would go on sampling a target that has changed.
