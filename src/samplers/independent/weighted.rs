@@ -143,7 +143,7 @@ impl<X> Weighted<X> {
         let (count, largest) = (sizes.len(), largest_size(&sizes));
         let sum = |power| sizes.iter().map(|size| (size / largest).powi(power)).sum::<f64>();
         let are_few = sum(2).powi(2) < FEW_TERMS * sum(4);
-        let is_heavy = |&k: &f64| k + psis::shape_error(k, count) > HEAVIEST_TAIL;
+        let is_heavy = |&k: &f64| k + MARGIN * psis::shape_error(k, count) > HEAVIEST_TAIL;
         let pareto_k = are_few.then(|| psis::tail_shape(sizes)).flatten().filter(is_heavy);
         if pareto_k.is_none() {
             return Ok(());

@@ -121,3 +121,13 @@ fn a_heavy_tail_of_weights_or_of_terms_is_refused_and_a_light_one_is_not() {
     assert!(passes(0.8, |x| x * x) >= 39);
     assert!(passes(1.0, |x| f64::from(*x > 3.0)) >= 39);
 }
+
+/// The few samples of 1,000 points that miss the tail have light weights, and an estimate near 3.
+#[test]
+fn a_short_sample_that_has_missed_a_heavy_tail_is_refused() {
+    let sampler = Importance::new(|x: &f64| -x * x / 18.0, normal, |x| -x * x / 2.0);
+    let weighted = |seed| sampler.sample(1_000, &mut ChainRng::new(seed)).unwrap();
+    let passes = (1..=2_000).filter(|&seed| weighted(seed).expectation(|x| x * x).is_ok()).count();
+    // At a true rate of one in 2,000, five or more pass for one choice of seeds in 270.
+    assert!(passes <= 4, "{passes}");
+}
