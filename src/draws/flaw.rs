@@ -89,6 +89,16 @@ pub enum Flaw {
         /// The steps of each chain among which such a stay would pass.
         needed: usize,
     },
+    /// The chains mix far more slowly where the density is highest, as at the mouth of a funnel's neck.
+    #[error(
+        "the chains mix {slowdown:.1} times more slowly where the density is highest, so the draws \
+         may miss the rest of a neck or a spike"
+    )]
+    #[non_exhaustive]
+    Neck {
+        /// The ESS of being above the median log density, over that of being in its highest 1%.
+        slowdown: f64,
+    },
     /// So many moves met a curvature too sharp for them that the chains may miss part of the target.
     #[error(
         "{count} moves diverged{}, so the draws may miss a narrow part of the target; \
@@ -157,7 +167,7 @@ impl Flaw {
                 "run the chains longer, or sample its logarithm or asinh",
                 "sample its logarithm or asinh instead",
             ),
-            Self::LongStay { .. } => (
+            Self::LongStay { .. } | Self::Neck { .. } => (
                 "run the chains longer, or choose coordinates of more even scale",
                 "choose coordinates of more even scale, such as the logarithm of a spread",
             ),
@@ -174,6 +184,7 @@ impl Flaw {
             // Chains that are far apart matter more, and a slight disagreement less.
             Self::Divergences { .. } | Self::AtEdge { .. } | Self::CutByNan { .. } => 1.5,
             Self::LongStay { .. } | Self::HeavyTail { .. } => 1.2,
+            Self::Neck { .. } => 1.005,
             Self::TooShort { .. } | Self::Constant { .. } | Self::ShortOfGoal { .. } => 1.0,
             Self::FewEffectiveDraws { ess, .. } => -ess,
         }

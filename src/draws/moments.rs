@@ -156,7 +156,7 @@ impl Running {
             name: &of.name,
             r_hat: of.r_hat,
             ess: of.ess,
-            tail: None,
+            ..ParameterFacts::default()
         });
         let verdict = Verdict::new(judged, BATCHES, &self.run, Strictness::Once);
         Moments { parameters, names: self.names, verdict, tally: self.run.tally }

@@ -1,11 +1,22 @@
 //! What whole draws and their statistics show, which no one parameter's diagnostics do.
 
 use ndarray::{ArrayView1, Axis, s};
+use realfft::RealFftPlanner;
 
+use super::diagnostics::FEWEST_DRAWS;
+use super::r_hat_ess::CentredChains;
 use super::{Draws, LOG_DENSITY, ParameterSummary};
 
 /// A chain is named only if its log density is at least this far below another's. Chosen by hand.
 const FAR_BELOW: f64 = 10.0;
+
+/// The share of the draws, those of the highest log density, that stand for the mouth of a neck. It is
+/// the least that the shortest default run can tell anything about: 40 draws.
+pub(super) const DENSEST: f64 = 0.01;
+
+/// A neck rises at least this far above the usual log density. A lower rise, as at the tip of a wedge
+/// or near a pole, is of a place that is not too narrow to be entered. Chosen on trial targets.
+pub(crate) const NECK_RISE: f64 = 5.0;
 
 /// The longest time for which a chain stayed at one point, if no chain was there at any other time.
 ///
@@ -45,6 +56,27 @@ impl Draws {
         let excess = longest as f64 * (count / total as f64).ln() / count.ln();
         (longest > 0 && places().filter(|&place| are_same(place, end)).count() == longest + 1)
             .then_some(LongestStay { chain: end[0], repeats: longest, excess })
+    }
+
+    /// The ESS of being among the densest draws, and of being in the denser half, if the first are
+    /// high enough to be in a neck.
+    ///
+    /// A visit to a tail is brief, so the first is usually the larger. A neck is where the density is
+    /// highest, since it is narrow, and chains that slow down as they go in do not reach its end.
+    pub(super) fn ess_by_density(&self) -> Option<[f64; 2]> {
+        let all = self.statistic(LOG_DENSITY).filter(|all| all.ncols() >= FEWEST_DRAWS)?;
+        let half = all.ncols() / 2;
+        let levels = Vec::from_iter(all.slice(s![.., ..2 * half]).iter().copied());
+        let (mut series, mut planner) = (levels.clone(), RealFftPlanner::new());
+        let [top, median] = [DENSEST, 0.5].map(|share| {
+            let rank = (share * levels.len() as f64) as usize;
+            *series.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1
+        });
+        let mut ess = |least: f64| {
+            series.iter_mut().zip(&levels).for_each(|(is, &level)| *is = f64::from(level >= least));
+            CentredChains::new(&mut series, half).map(|chains| chains.ess(&mut planner))
+        };
+        if top - median > NECK_RISE { Some([ess(top)?, ess(median)?]) } else { None }
     }
 
     /// The chain whose later log densities are all below all of another's, and by how much on average.

@@ -139,6 +139,7 @@ fn judge(parameters: &[ParameterSummary], run: &RunFacts, strictness: Strictness
         r_hat: of.r_hat,
         ess: of.ess(),
         tail: of.tail_index.zip(of.ess_tail),
+        sd_error: of.mcse_sd.map(|error| error / of.sd),
     });
     Verdict::new(facts, FEWEST_DRAWS, run, strictness)
 }

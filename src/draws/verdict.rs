@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::signs::LongestStay;
+use super::signs::{DENSEST, LongestStay};
 use super::tails::NO_MEAN;
 use super::{Draws, Flaw, LOG_DENSITY, ParameterSummary, Tally};
 
@@ -22,6 +22,11 @@ const AT_EDGE_LIMIT: f64 = 0.0025;
 /// less mostly because they have yet to make their first long excursion. Chosen on trial targets.
 const HEAVY_TAIL_ESS: f64 = 3_200.0;
 
+/// A run that goes on until it passes asks for that ESS too, or for enough to know each sd within this
+/// share of itself. A less precise one rests on a few excursions, and its error is understated. Of a
+/// normal, 400 effective draws know it within 0.035.
+const SD_ERROR: f64 = 0.05;
+
 /// A stay at one point may be this many times the longest that chance would bring, or else this
 /// share of all draws. In a neck the share hardly falls as the run grows. Chosen on trial targets.
 const STAY_EXCESS: f64 = 4.0;
@@ -29,6 +34,12 @@ const STAY_SHARE: f64 = 0.0016;
 
 /// A stay of fewer steps is none, however seldom the sampler rejects. Chosen on trial targets.
 const SHORTEST_STAY: usize = 12;
+
+/// The chains may mix this many times more slowly among their densest draws than across the median
+/// density, or else must make so many effective visits there. On trial targets, runs that were right
+/// were mostly under half of this factor, and those that had missed a neck were over it.
+pub(crate) const SLOWDOWN: f64 = 5.0;
+const DENSE_VISITS: f64 = 100.0;
 
 /// Whether draws can be trusted: every parameter has R-hat under 1.01 and bulk and tail ESS of at least
 /// 400, or is rightly constant, and nothing shows mass that the chains keep out of. [`Flaw`] lists the
@@ -42,7 +53,7 @@ pub struct Verdict {
     has_given_up: bool,
 }
 
-/// How readily a heavy tail or a long stay counts against draws.
+/// How readily a heavy tail, a long stay or a neck counts against draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Strictness {
     /// For draws that are judged once.
@@ -51,14 +62,23 @@ pub(crate) enum Strictness {
     UntilPassed,
 }
 
+impl Strictness {
+    /// The factor on the limits.
+    fn leniency(self) -> f64 {
+        if self == Self::Once { 1.0 } else { 0.5 }
+    }
+}
+
 /// What the verdict needs to know of one parameter.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct ParameterFacts<'a> {
     pub name: &'a str,
     pub r_hat: Option<f64>,
     pub ess: Option<f64>,
     /// The tail index and the tail ESS.
     pub tail: Option<(f64, f64)>,
+    /// The Monte Carlo error of the sd, as a share of the sd.
+    pub sd_error: Option<f64>,
 }
 
 /// What it needs to know of the run.
@@ -74,6 +94,7 @@ pub(super) struct RunFacts {
     pub constants: Vec<usize>,
     pub density_varies: bool,
     pub stay: Option<LongestStay>,
+    pub ess_by_density: Option<[f64; 2]>,
     pub far_below: Option<(usize, f64)>,
     pub place_of_divergences: Option<String>,
 }
@@ -99,6 +120,7 @@ impl RunFacts {
         let first = run.first_chain;
         Self {
             stay: run.longest_stay().map(|stay| LongestStay { chain: first + stay.chain, ..stay }),
+            ess_by_density: run.ess_by_density(),
             far_below: run.chain_far_below(),
             place_of_divergences: run.place_of_divergences(parameters),
             ..Self::of_block(run)
@@ -130,8 +152,13 @@ impl RunFacts {
                     / (leniency * STAY_SHARE * self.chains as f64))
                     as usize,
             });
+        let neck = self.ess_by_density.and_then(|[densest, half]| {
+            let slowdown = half / densest;
+            (slowdown > leniency * SLOWDOWN && DENSEST * densest < DENSE_VISITS)
+                .then_some(Flaw::Neck { slowdown })
+        });
         let far_below = self.far_below.map(|(chain, gap)| Flaw::ChainFarBelow { chain, gap });
-        [diverged, (share > AT_EDGE_LIMIT).then_some(at_edge), stayed, far_below]
+        [diverged, (share > AT_EDGE_LIMIT).then_some(at_edge), stayed, neck, far_below]
             .into_iter()
             .flatten()
     }
@@ -139,19 +166,28 @@ impl RunFacts {
 
 impl ParameterFacts<'_> {
     /// The gravest flaw of a parameter with so many `draws` in all.
-    fn flaw(self, draws: f64, leniency: f64) -> Option<Flaw> {
+    fn flaw(self, draws: f64, strictness: Strictness) -> Option<Flaw> {
         let parameter = self.name.to_owned();
         let Some(r_hat) = self.r_hat else { return Some(Flaw::Constant { parameter }) };
         let Some(ess) = self.ess.filter(|_| r_hat < R_HAT_LIMIT) else {
             return Some(Flaw::ChainsDisagree { parameter, r_hat });
         };
-        let needed = HEAVY_TAIL_ESS.min(draws / 3.0).max(ESS_NEEDED);
-        match self.tail {
-            Some((tail_index, ess)) if tail_index > leniency * NO_MEAN && ess < needed => {
-                Some(Flaw::HeavyTail { parameter, tail_index, ess, needed })
-            }
-            _ => (ess < ESS_NEEDED).then_some(Flaw::FewEffectiveDraws { parameter, ess }),
-        }
+        let most = HEAVY_TAIL_ESS.min(draws / 3.0).max(ESS_NEEDED);
+        let asks_for_sd = strictness == Strictness::UntilPassed && ess >= ESS_NEEDED;
+        let heavy = self.tail.and_then(|(tail_index, ess)| {
+            let needed = if tail_index > strictness.leniency() * NO_MEAN {
+                most
+            } else {
+                most.min(ess * (self.sd_error.filter(|_| asks_for_sd)? / SD_ERROR).powi(2))
+            };
+            (ess < needed).then(|| Flaw::HeavyTail {
+                parameter: parameter.clone(),
+                tail_index,
+                ess,
+                needed,
+            })
+        });
+        heavy.or((ess < ESS_NEEDED).then_some(Flaw::FewEffectiveDraws { parameter, ess }))
     }
 }
 
@@ -166,7 +202,6 @@ impl Verdict {
         if run.draws < fewest {
             return Self::from_flaw(Flaw::TooShort { draws: run.draws, fewest });
         }
-        let leniency = if strictness == Strictness::Once { 1.0 } else { 0.5 };
         let ess = parameters.clone().filter_map(|of| of.ess).reduce(f64::min);
         // Chains that do not move at all may be caught anywhere.
         let is_moving = ess.is_some() || run.density_varies;
@@ -175,8 +210,8 @@ impl Verdict {
         };
         let mut flaws: Vec<Flaw> = (parameters.enumerate())
             .filter(|(at, of)| !is_rightly_constant(*at, of))
-            .filter_map(|(_, of)| of.flaw(run.chains as f64 * run.draws as f64, leniency))
-            .chain(run.flaws(ess.unwrap_or(0.0), leniency))
+            .filter_map(|(_, of)| of.flaw(run.chains as f64 * run.draws as f64, strictness))
+            .chain(run.flaws(ess.unwrap_or(0.0), strictness.leniency()))
             .collect();
         flaws.sort_by(|left, right| right.gravity().total_cmp(&left.gravity()));
         Self { flaws, has_given_up: false }
@@ -236,17 +271,22 @@ mod tests {
     }
 
     fn flaws(r_hat: f64, ess: f64, run: &RunFacts) -> Vec<Flaw> {
-        let of = ParameterFacts { name: "x", r_hat: Some(r_hat), ess: Some(ess), tail: None };
+        let of =
+            ParameterFacts { name: "x", r_hat: Some(r_hat), ess: Some(ess), ..Default::default() };
         Verdict::new([of].into_iter(), 12, run, Strictness::Once).flaws
     }
 
     #[test]
     fn a_run_that_goes_on_until_it_passes_is_held_to_half_the_limits() {
         let passes = |tail, stay, draws| {
-            let of = ParameterFacts { name: "x", r_hat: Some(1.0), ess: Some(500.0), tail };
-            let run = RunFacts { stay, draws, ..run(1, 0, 0) };
-            [Strictness::Once, Strictness::UntilPassed]
-                .map(|strictness| Verdict::new([of].into_iter(), 12, &run, strictness).converged())
+            let of = ParameterFacts {
+                name: "x",
+                r_hat: Some(1.0),
+                ess: Some(500.0),
+                tail,
+                sd_error: None,
+            };
+            passes_each_way(of, &RunFacts { stay, draws, ..run(1, 0, 0) })
         };
         for (tail, draws, expected) in [
             ((0.35, 500.0), 1_000, [true, true]),
@@ -272,6 +312,36 @@ mod tests {
             passes(None, Some(LongestStay { chain: 0, repeats: 11, excess: 9.0 }), 200),
             [true; 2]
         );
+    }
+
+    fn passes_each_way(of: ParameterFacts<'_>, run: &RunFacts) -> [bool; 2] {
+        [Strictness::Once, Strictness::UntilPassed]
+            .map(|strictness| Verdict::new([of].into_iter(), 12, run, strictness).converged())
+    }
+
+    #[test]
+    fn a_run_goes_on_until_each_sd_is_precise_or_a_third_of_its_draws_are_effective() {
+        for (error, ess, passes) in
+            [(0.049, 500.0, true), (0.051, 500.0, false), (0.2, 1_334.0, true)]
+        {
+            let (tail, sd_error) = (Some((0.3, ess)), Some(error));
+            let of = ParameterFacts { name: "x", r_hat: Some(1.0), ess: Some(ess), tail, sd_error };
+            assert_eq!(passes_each_way(of, &run(1, 0, 0)), [true, passes], "{error}");
+        }
+    }
+
+    #[test]
+    fn chains_may_slow_down_only_a_little_where_the_density_is_highest() {
+        let of = ParameterFacts { r_hat: Some(1.0), ess: Some(500.0), ..Default::default() };
+        for (ess, expected) in [
+            ([1_000.0, 2_500.0], [true, true]),
+            ([1_000.0, 2_501.0], [true, false]),
+            ([9_999.0, 50_000.0], [false, false]),
+            ([10_000.0, 99_000.0], [true, true]),
+        ] {
+            let run = RunFacts { ess_by_density: Some(ess), ..run(1, 0, 0) };
+            assert_eq!(passes_each_way(of, &run), expected, "{ess:?}");
+        }
     }
 
     #[test]
@@ -328,8 +398,12 @@ mod tests {
             FewEffectiveDraws { parameter: "fewer".into(), ess: 200.0 },
             FewEffectiveDraws { parameter: "few".into(), ess: 300.0 },
         ];
-        let parameters =
-            parameters.map(|(name, r_hat, ess)| ParameterFacts { name, r_hat, ess, tail: None });
+        let parameters = parameters.map(|(name, r_hat, ess)| ParameterFacts {
+            name,
+            r_hat,
+            ess,
+            ..Default::default()
+        });
         let verdict = Verdict::new(parameters.into_iter(), 12, &run(1, 5, 40), Strictness::Once);
         assert_eq!(verdict.flaws, expected);
     }

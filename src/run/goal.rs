@@ -1,6 +1,6 @@
 //! When a run with no set length has done enough, and how much more it should do if not.
 
-use crate::draws::{Draws, ESS_NEEDED, Flaw, Summary, Verdict};
+use crate::draws::{Draws, ESS_NEEDED, Flaw, SLOWDOWN, Summary, Verdict};
 use crate::error::{Error, Result};
 
 /// A run is first judged with this many draws a chain.
@@ -46,7 +46,9 @@ pub(super) fn has_stalled(draws: &Draws, summary: &Summary) -> bool {
         && summary.min_ess().is_some_and(|ess| ess < STALLED_ESS);
     let is_of_tuning = |flaw: &Flaw| match flaw {
         Flaw::Divergences { .. } => true,
-        Flaw::LongStay { .. } | Flaw::HeavyTail { .. } => steps(draws) >= PATIENCE,
+        Flaw::LongStay { .. } | Flaw::HeavyTail { .. } | Flaw::Neck { .. } => {
+            steps(draws) >= PATIENCE
+        }
         _ => false,
     };
     is_slow || summary.verdict().flaws().iter().any(is_of_tuning)
@@ -105,6 +107,12 @@ impl Goal {
             // One visit of a slow chain may be an accident.
             Flaw::AtEdge { .. } | Flaw::CutByNan { .. } => is_alone || kept >= MOST_DRAWS,
             Flaw::Constant { .. } => steps(draws) >= PATIENCE,
+            // More thinning would hide it, and take the chains no further in.
+            Flaw::Neck { slowdown } => {
+                *slowdown > SLOWDOWN
+                    && steps(draws) >= PATIENCE
+                    && summary.min_ess() >= Some(ESS_NEEDED)
+            }
             _ => false,
         };
         let more = wanted.min(max_steps.saturating_sub(steps(draws)) / draws.thin);

@@ -11,6 +11,7 @@ use super::leapfrog::{
 };
 use super::tree::NutsTree;
 use super::{fixed_path, radial};
+use crate::draws::NECK_RISE;
 use crate::error::{Error, Result};
 use crate::samplers::core::{
     ChainRng, Identity, Kernel, KernelOn, Report, Tuning, Warmup, check_coordinates,
@@ -21,6 +22,12 @@ use crate::target::GradientDensity;
 /// The defaults of Stan.
 const ACCEPTANCE: f64 = 0.8;
 const MAX_DEPTH: usize = 10;
+
+/// A neck lies this far above a chain's mean log density, in standard deviations of that of a normal.
+/// With about 1, the non-centred eight schools were refused. The mean is taken as known after so many
+/// draws, chosen by hand.
+const NECK: f64 = 2.0;
+const FEWEST_LEVELS: f64 = 50.0;
 
 /// How many statistics a step notes at most.
 const STATISTICS: usize = 5;
@@ -59,6 +66,21 @@ pub struct HamiltonianState {
     has_diverged: bool,
     /// How many paths have met a wall, outside warm-up.
     walls: u64,
+    /// The number and the sum of its log densities since it was last tuned or moved.
+    levels: (f64, f64),
+}
+
+impl HamiltonianState {
+    /// Whether a place at this log density, where a path was barred, is in a neck.
+    ///
+    /// A step that suits a normal is at its best near the top. In a neck the curvature rises with the
+    /// density, and in many dimensions the errors turn a path back long before it would diverge.
+    /// Steps that halve themselves go on.
+    fn is_in_a_neck(&self, level: Option<f64>) -> bool {
+        let ((count, sum), dimension) = (self.levels, self.position.point.len() as f64);
+        let is_high = |level| level - sum / count > NECK_RISE.max(NECK * (0.5 * dimension).sqrt());
+        level.is_some_and(is_high) && count >= FEWEST_LEVELS && !self.tuner.halves_steps()
+    }
 }
 
 impl EvaluatedPoint {
@@ -205,10 +227,20 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
             report.reserve(MetricTuner::peak_bytes(point.len()));
         }
         let position = EvaluatedPoint::unevaluated(point);
-        let tuner = MetricTuner::new(position.point.len(), self.step_size, self.acceptance());
+        // Steps that can halve themselves need no such care.
+        let is_cautious = self.acceptance.is_none() && self.length != PathLength::Chosen;
+        let tuner =
+            MetricTuner::new(position.point.len(), self.step_size, self.acceptance(), is_cautious);
         let (tree, spare) = (NutsTree::new(&position, self.max_depth()), PhasePoint::at(&position));
-        let mut chain =
-            HamiltonianState { position, tree, spare, tuner, has_diverged: false, walls: 0 };
+        let mut chain = HamiltonianState {
+            position,
+            tree,
+            spare,
+            tuner,
+            has_diverged: false,
+            walls: 0,
+            levels: (0.0, 0.0),
+        };
         Self::evaluate(target, &mut chain, report)?;
         Ok(chain)
     }
@@ -233,7 +265,8 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
                 Ok(log_density)
             })?;
         }
-        let has_diverged = trajectory.has_diverged();
+        let has_diverged = trajectory.has_diverged() || chain.is_in_a_neck(trajectory.barred_at);
+        chain.levels = (chain.levels.0 + 1.0, chain.levels.1 + chain.position.log_density);
         chain.has_diverged |= has_diverged;
         report.tally.divergences += u64::from(has_diverged);
         report.tally.cut_short += u64::from(trajectory.depth == self.max_depth());
@@ -255,6 +288,7 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
         rng: &mut ChainRng,
         report: &mut Report,
     ) -> Result<()> {
+        chain.levels = (0.0, 0.0);
         if self.step_size.is_some() {
             return self.transition(target, chain, self.max_depth(), rng, report).map(drop);
         }
@@ -286,6 +320,7 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
     ) -> Result<()> {
         Error::check_length("the point", chain.position.point.len(), point.len())?;
         chain.position.point.copy_from_slice(point);
+        chain.levels = (0.0, 0.0);
         Self::evaluate(target, chain, report)
     }
 

@@ -20,6 +20,10 @@ const PLUNGE: f64 = 15.0;
 /// One whose kinetic energy is under this share of its error fell off a cliff. Chosen by hand.
 const CLIFF: f64 = 0.01;
 
+/// A path is barred from a place where its energy has risen by this much, since it would be accepted
+/// there only one time in seven.
+const BARRED: f64 = 2.0;
+
 /// A point, with what the target says there.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -125,6 +129,8 @@ pub(super) struct Trajectory {
     pub halt: Option<Halt>,
     /// Once the energy has risen far, whether the density plunged in that step.
     plunged: Option<bool>,
+    /// The highest log density at which its energy had risen by `BARRED`.
+    pub barred_at: Option<f64>,
 }
 
 impl Trajectory {
@@ -190,6 +196,10 @@ impl PhasePoint {
         };
         trajectory.halt = Some(match energy.map(|energy| energy - trajectory.energy) {
             Ok(rise) if rise < LOST => {
+                if rise > BARRED {
+                    let level = self.position.log_density;
+                    trajectory.barred_at = Some(trajectory.barred_at.unwrap_or(level).max(level));
+                }
                 if rise > DIVERGED && trajectory.plunged.is_none() {
                     let (fall, force) = (before - self.position.log_density, &self.position.force);
                     // An unstable step ends in a steep place. One that an edge has flung out does not.

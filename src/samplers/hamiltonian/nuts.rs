@@ -66,6 +66,7 @@ impl<T: GradientDensity> Nuts<T> {
 
     /// Sets the mean chance of acceptance that the step is tuned for, between 0 and 1. Higher means
     /// shorter steps. The default is 0.8, and warm-up raises it as far as 0.95 if paths diverge.
+    /// If it is not set, a target that is far from a normal gets 0.95 at once.
     pub fn acceptance(mut self, acceptance: f64) -> Self {
         self.kernel.acceptance = Some(acceptance);
         self

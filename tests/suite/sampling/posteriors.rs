@@ -73,6 +73,7 @@ fn refusals(name: &str, seeds: u64, draws: usize, sample: Sample) -> Vec<String>
 type Sample = fn(&Model, Run, Starts<Vec<f64>>) -> ergodic::Result<Draws>;
 
 const AUTO_GRADIENT: Sample = |model, run, starts| run.sample(&Auto::with_gradient(model), starts);
+const NUTS: Sample = |model, run, starts| run.sample(&Nuts::new(model), starts);
 
 #[test]
 #[ignore = "needs ERGODIC_DATA"]
@@ -83,10 +84,16 @@ fn auto_with_a_gradient_agrees_with_posteriordb() {
 #[test]
 #[ignore = "needs ERGODIC_DATA"]
 fn nuts_agrees_with_posteriordb() {
-    // Its first step can be too long for the eight schools, and only a run with no set length tunes again.
-    agrees(&POSTERIORS, SEEDS, 1, |model, run, starts| {
-        run.until_ess(1_500.0).max_steps(100_000).sample(&Nuts::new(model), starts)
-    });
+    agrees(&POSTERIORS, SEEDS, 2_500, NUTS);
+}
+
+/// A run of a set length cannot tune again, so its first step must be short enough.
+#[test]
+#[ignore = "needs ERGODIC_DATA"]
+fn nuts_of_a_set_length_converges_on_the_non_centred_schools() {
+    let refusals = refusals("eight_schools_noncentered", 30, 2_500, NUTS);
+    // At a true rate of one in 100, three or more are refused for one choice of seeds in 300.
+    assert!(refusals.len() <= 2, "{refusals:#?}");
 }
 
 #[test]

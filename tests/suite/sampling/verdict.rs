@@ -7,6 +7,7 @@ use ergodic::prelude::*;
 use ergodic::{Error, Result};
 use rand::RngExt;
 
+use super::hard::{Score, Target};
 use super::harness::*;
 
 type Value = fn(&[f64]) -> f64;
@@ -75,6 +76,39 @@ fn divergences_are_placed_in_the_neck() {
     let draws = run(1).draws(10_000).sample(&Nuts::new(funnel), vec![0.1; 3]).unwrap();
     let is_placed = |flaw: &Flaw| flaw.to_string().contains("diverged, mostly where x[0] is low");
     assert!(draws.summary().verdict().flaws().iter().any(is_placed), "{}", draws.summary());
+}
+
+/// A run that is right is called wrong once in 10,000 on these targets, if its errors are normal.
+fn assert_never_wrong<S>(sampler: &S, target: &Target, seeds: u64)
+where
+    S: Sampler<Point = Vec<f64>, State: Send> + Sync,
+{
+    for seed in 1..=seeds {
+        match run(seed).sample(sampler, target.start()) {
+            Ok(draws) => {
+                let score = Score::of(&draws, target);
+                assert!(score.is_right(), "seed {seed}: {score:?}");
+            }
+            refused => assert!(!refusal(refused).1.contains("longer")),
+        }
+    }
+}
+
+/// With forty groups, paths turn back at the neck with errors far too small to be divergences.
+#[test]
+#[ignore = "slow"]
+fn a_neck_that_bars_paths_gently_is_noticed() {
+    let target = &Target::named("binomial_groups");
+    assert_never_wrong(&Nuts::new(target), target, 5);
+    assert_never_wrong(&Hmc::new(target), target, 5);
+}
+
+/// No map of one driver a layer straightens this neck, which holds under 1% of the mass.
+#[test]
+#[ignore = "slow"]
+fn a_neck_in_which_the_chains_slow_down_is_noticed() {
+    let target = &Target::named("varying_slopes");
+    assert_never_wrong(&Auto::new(target), target, 5);
 }
 
 #[test]

@@ -97,6 +97,9 @@ struct SharedTuning {
     halves_steps: bool,
     /// Set when a run has stalled: nothing is then left out to save time.
     is_wary: bool,
+    /// Whether a target far from a normal gets the highest acceptance at once. Warm-up is too short
+    /// to meet divergences that are rare, but still too many for the verdict.
+    is_cautious: bool,
     has_walls: bool,
     normality: f64,
     /// How many of the steady moves diverged, in all chains.
@@ -133,7 +136,12 @@ pub(crate) struct MetricTuner {
 }
 
 impl MetricTuner {
-    pub fn new(dimension: usize, step_size: Option<f64>, acceptance: f64) -> Self {
+    pub fn new(
+        dimension: usize,
+        step_size: Option<f64>,
+        acceptance: f64,
+        is_cautious: bool,
+    ) -> Self {
         let step_size = step_size.unwrap_or(FIRST_STEP);
         Self {
             metric: Metric::Identity,
@@ -146,7 +154,7 @@ impl MetricTuner {
             highest: [f64::NEG_INFINITY; 2],
             trusts_metric: false,
             radial_centre: None,
-            plan: SharedTuning { acceptance, ..SharedTuning::default() },
+            plan: SharedTuning { acceptance, is_cautious, ..SharedTuning::default() },
         }
     }
 

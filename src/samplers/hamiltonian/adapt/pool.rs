@@ -8,7 +8,7 @@ use super::{
     FIRST_STEP, HIGHEST_ACCEPTANCE, MetricTuner, RoundCounts, Scatter, SharedTuning, fisher,
 };
 use crate::error::Result;
-use crate::samplers::adapt::within_range;
+use crate::samplers::adapt::{depth, within_range};
 use crate::samplers::core::{Metric, Tuning, Warmup};
 use crate::support::memory;
 
@@ -75,8 +75,7 @@ impl MetricTuner {
 
 fn has_straggler(tuners: &[&mut MetricTuner]) -> bool {
     let best = tuners.iter().map(|tuner| tuner.level()).fold(f64::NEG_INFINITY, f64::max);
-    let gap = 10.0 + 4.0 * (tuners[0].scales.len() as f64).sqrt();
-    tuners.iter().any(|tuner| tuner.highest[1] < best - gap)
+    tuners.iter().any(|tuner| tuner.highest[1] < best - depth(tuner.scales.len()))
 }
 
 /// Gives all `tuners` the same plan and metric, and returns whether those are good enough. The first
@@ -130,6 +129,9 @@ fn learn(
     let Scatter { count, squares, .. } = plan.log_densities;
     let is_heavy = was_steady && squares > count * (scales.len() as f64 + 1.0);
     let moves_radially = chooses_moves && (is_heavy || plan.is_wary);
+    if was_steady && plan.normality < NEAR_NORMAL && !plan.has_walls && plan.is_cautious {
+        plan.acceptance = HIGHEST_ACCEPTANCE;
+    }
     if plan.divergences >= 2 && 400 * plan.divergences > plan.steady * tuners.len() {
         plan.acceptance =
             old.acceptance.max(old.wanted_acceptance().midpoint(1.0).min(HIGHEST_ACCEPTANCE));
