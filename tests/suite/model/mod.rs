@@ -1,4 +1,6 @@
 //! Traced densities and models.
 
+mod data;
 mod expressions;
+mod posteriors;
 mod tracing;

@@ -15,6 +15,11 @@ const NEIGHBOUR_CORRELATION: f64 = 0.9;
 struct Logistic(Design);
 
 pub fn simulated(rows: usize, predictors: usize) -> Model {
+    let logistic = Logistic(design(rows, predictors));
+    Model::new(logistic.clone(), move || logistic.moments())
+}
+
+pub fn design(rows: usize, predictors: usize) -> Design {
     let mut rng = ChainRng::new(1);
     let normals = |rng: &mut ChainRng, sd: f64| -> Vec<f64> {
         (0..rows).map(|_| sd * rng.sample::<f64, _>(StandardNormal)).collect()
@@ -30,8 +35,7 @@ pub fn simulated(rows: usize, predictors: usize) -> Model {
         add_scaled(&mut log_odds, rng.random_range(-0.5..0.5), column);
     }
     let outcomes = log_odds.iter().map(|&x| f64::from(rng.random_bool(chances(x).0))).collect();
-    let logistic = Logistic(Design { columns, outcomes });
-    Model::new(logistic.clone(), move || logistic.moments())
+    Design { columns, outcomes }
 }
 
 impl Formula for Logistic {

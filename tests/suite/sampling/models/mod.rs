@@ -5,14 +5,14 @@
 
 #![allow(missing_debug_implementations)]
 
-mod design;
+pub mod design;
 mod garch;
 mod hidden;
 mod linear;
-mod logistic;
+pub mod logistic;
 pub mod math;
 mod mixture;
-mod posteriordb;
+pub mod posteriordb;
 mod process;
 mod reference;
 mod schools;

@@ -107,7 +107,7 @@ fn with_intercept(mut columns: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
     columns
 }
 
-fn read(name: &str, file: &str) -> Value {
+pub fn read(name: &str, file: &str) -> Value {
     let folder = env::var_os("ERGODIC_DATA").expect("ERGODIC_DATA must name the folder of data");
     let path = PathBuf::from(folder).join("posteriordb").join(name).join(file);
     let bytes = fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));

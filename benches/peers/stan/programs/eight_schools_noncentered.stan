@@ -1,0 +1,18 @@
+data {
+  int J;
+  vector[J] y, sigma;
+}
+parameters {
+  vector[J] z;
+  real mu;
+  real<lower=0> tau;
+}
+transformed parameters {
+  vector[J] theta = mu + tau * z;
+}
+model {
+  z ~ std_normal();
+  mu ~ normal(0, 5);
+  tau ~ cauchy(0, 5);
+  y ~ normal(theta, sigma);
+}
