@@ -7,22 +7,22 @@ use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_s
 use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::Solve;
 use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
-use faer::reborrow::ReborrowMut;
-use faer::{Accum, Mat, MatMut, MatRef, Par::Seq};
+use faer::reborrow::{Reborrow, ReborrowMut};
+use faer::{Accum, MatMut, MatRef, Par::Seq};
 
 /// The row and column of each entry of a packed lower triangle.
 pub(crate) fn lower_entries(size: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..size).flat_map(move |column| (column..size).map(move |row| (row, column)))
 }
 
-fn unpacked(size: usize, mut packed: &[f64]) -> Mat<f64> {
-    let mut matrix = Mat::zeros(size, size);
+fn unpacked<'a>(size: usize, mut packed: &[f64], room: &'a mut [f64]) -> MatMut<'a, f64> {
+    room.fill(0.0);
     for column in 0..size {
         let own;
         (own, packed) = packed.split_at(size - column);
-        matrix.col_as_slice_mut(column)[column..].copy_from_slice(own);
+        room[column * size + column..][..own.len()].copy_from_slice(own);
     }
-    matrix
+    MatMut::from_column_major_slice_mut(room, size, size)
 }
 
 fn pack(size: usize, packed: &mut [f64], entry: impl Fn(usize, usize) -> f64) {
@@ -40,10 +40,10 @@ pub(super) fn factorise(matrix: MatMut<'_, f64>) -> bool {
     cholesky_in_place(matrix, Default::default(), Seq, stack, Default::default()).is_ok()
 }
 
-/// The `factor` L with LLᵀ = A, from the `lower` triangle of A.
-pub(crate) fn cholesky(size: usize, lower: &[f64], factor: &mut [f64]) {
-    let mut matrix = unpacked(size, lower);
-    match factorise(matrix.as_mut()) {
+/// The `factor` L with LLᵀ = A, from the `lower` triangle of A. `room` is one matrix's.
+pub(crate) fn cholesky(size: usize, lower: &[f64], factor: &mut [f64], room: &mut [f64]) {
+    let mut matrix = unpacked(size, lower, room);
+    match factorise(matrix.rb_mut()) {
         true => pack(size, factor, |row, column| matrix[(row, column)]),
         false => factor.fill(f64::NAN),
     }
@@ -51,6 +51,7 @@ pub(crate) fn cholesky(size: usize, lower: &[f64], factor: &mut [f64]) {
 
 /// The slopes in the lower triangle of A from those in its `factor`. They are those of
 /// L⁻ᵀ Φ(LᵀL̄) L⁻¹ plus its transpose, where Φ takes the lower triangle and halves the diagonal.
+/// `room` is that of three matrices.
 ///
 /// Murray (2016), "Differentiation of the Cholesky decomposition", arXiv:1602.07527.
 pub(crate) fn cholesky_adjoint(
@@ -58,11 +59,16 @@ pub(crate) fn cholesky_adjoint(
     factor: &[f64],
     by_factor: &[f64],
     by_lower: &mut [f64],
+    room: &mut [f64],
 ) {
-    let (factor, by_factor) = (unpacked(size, factor), unpacked(size, by_factor));
-    let mut work = Mat::zeros(size, size);
-    matmul(&mut work, Accum::Replace, factor.transpose(), &by_factor, 1.0, Seq);
-    lower_entries(size).for_each(|(row, column)| work[(column, row)] = work[(row, column)]);
+    let (first, rest) = room.split_at_mut(size * size);
+    let (second, third) = rest.split_at_mut(size * size);
+    let (factor, by_factor) = (unpacked(size, factor, first), unpacked(size, by_factor, second));
+    let (factor, mut work) = (factor.rb(), MatMut::from_column_major_slice_mut(third, size, size));
+    matmul(work.rb_mut(), Accum::Replace, factor.transpose(), by_factor.rb(), 1.0, Seq);
+    for column in 0..size {
+        (column..size).for_each(|row| work[(column, row)] = work[(row, column)]);
+    }
     let divide =
         |work: MatMut<'_, f64>| solve_upper_triangular_in_place(factor.transpose(), work, Seq);
     divide(work.rb_mut());

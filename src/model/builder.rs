@@ -1,13 +1,14 @@
 //! The declarations that a model's closure makes.
 
 use std::fmt;
+use std::ops::{Bound, RangeBounds};
 use std::panic::Location;
 
 use hashbrown::HashMap;
 use ndarray::Array2;
 
 use super::declared::{Arrangement, Coordinate, Declared, Observation, PriorBlock};
-use super::distributions::{JointSupport, Multivariate, Support, Univariate};
+use super::distributions::{Cumulative, Domain, JointSupport, Multivariate, Support, Univariate};
 use super::law::{Law, OfOne, OfSeveral};
 use super::trace::{Real, Term, fail, inputs, own_term};
 use crate::error::{Error, Place, Result};
@@ -260,6 +261,45 @@ impl ModelBuilder {
                 other => other,
             },
         ));
+    }
+
+    /// Observes only that a value lies in a `range`: `12.0..` for one that survived to 12, `..0.5` for
+    /// one below a limit of detection, or `3.0..=5.0`. For counts, the range holds the numbers that it
+    /// does in Rust.
+    ///
+    /// ```
+    /// # use ergodic::model::*;
+    /// Model::new(|m| {
+    ///     let rate = m.scalar("rate", gamma(2.0, 10.0));
+    ///     m.observe(7.5, exponential(rate));
+    ///     m.observe_censored(12.0.., exponential(rate));
+    /// })?;
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
+    #[track_caller]
+    #[doc(alias("survival", "lccdf"))]
+    pub fn observe_censored(
+        &mut self,
+        range: impl RangeBounds<f64>,
+        distribution: impl Cumulative,
+    ) {
+        let support = distribution.support();
+        let before = |x: f64| if support.is_discrete { x.ceil() - 1.0 } else { x };
+        let lower = match range.start_bound() {
+            Bound::Included(&lower) => before(lower),
+            Bound::Excluded(&lower) => lower,
+            Bound::Unbounded => f64::NEG_INFINITY,
+        };
+        let upper = match range.end_bound() {
+            Bound::Included(&upper) => upper,
+            Bound::Excluded(&upper) => before(upper),
+            Bound::Unbounded => f64::INFINITY,
+        };
+        let log_likelihood = distribution.ln_probability_between(lower, upper);
+        self.add_observation(Box::new(OfOne(distribution)), log_likelihood);
+        self.refuse_datum("the start of the range", lower, Domain::Extended.refuses(lower));
+        let is_wide = lower < upper;
+        self.refuse_datum("the end of the range", upper, (!is_wide).then_some("above its start"));
     }
 
     /// Adds any `term` to the log density, such as the likelihood of a hidden Markov model. It counts

@@ -14,11 +14,12 @@ pub(crate) trait Math {
     /// A polynomial, with its `coefficients` from the highest power down.
     #[inline(always)]
     fn polynomial<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
-        let mut sum = coefficients[0];
-        for &coefficient in &coefficients[1..] {
-            sum = Self::mul_add(sum, x, coefficient);
+        // The even and the odd powers are summed apart, which halves the wait for the result.
+        let (mut sums, square) = ([coefficients[0], coefficients[1]], x * x);
+        for index in 2..N {
+            sums[index % 2] = Self::mul_add(sums[index % 2], square, coefficients[index]);
         }
-        sum
+        Self::mul_add(sums[N % 2], x, sums[1 - N % 2])
     }
 }
 

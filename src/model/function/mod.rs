@@ -6,6 +6,7 @@ mod incomplete;
 mod math;
 mod normal;
 
+pub(crate) use self::elementary::divide;
 pub(crate) use self::math::{Branchless, Libm, Math};
 
 /// The most arguments that a function takes.
@@ -125,7 +126,7 @@ functions! {
 }
 
 #[inline(always)]
-fn padded<const N: usize>(
+pub(crate) fn padded<const N: usize>(
     arguments: [f64; MOST_ARGUMENTS],
     function: impl FnOnce([f64; N]) -> Slopes<N>,
 ) -> Slopes<MOST_ARGUMENTS> {

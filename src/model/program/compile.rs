@@ -3,9 +3,11 @@
 use std::mem;
 use std::sync::Arc;
 
-use super::scalars::{Instruction, Scalars};
+use super::gather::Gather;
+use super::interpreter::{Call, Monomial};
+use super::scalars::{Formula, Offsets, Scalars};
 use super::schedule::{LEAST_BATCH, Schedule};
-use super::step::{INPUTS, ONE_SLOT, Plate, Source, Step, TILE, TOTAL_SLOT};
+use super::step::{Addend, Coefficient, INPUTS, ONE_SLOT, Plate, Source, Step, TILE, TOTAL_SLOT};
 use super::{Program, Total};
 use crate::model::function::{Function, MOST_ARGUMENTS};
 use crate::model::trace::{Indices, LANES, Multipliers, ONE, Operand, Operation, Term, TraceGraph};
@@ -26,7 +28,7 @@ impl Program {
             let all = (0..length).map(|member| (first + member, weights.at(member as usize)));
             terms.extend(all.filter(|(_, weight)| *weight != 0.0));
         }
-        compiler.sum(TOTAL_SLOT as u32, &terms);
+        compiler.sum(TOTAL_SLOT as u32, terms);
         let mut program = compiler.finish();
 
         in_plates.sort_by_key(|(batch, _)| graph.batch(*batch).length);
@@ -40,7 +42,7 @@ impl Program {
                 in_plates.next_if(|(batch, _)| graph.batch(*batch).length == length)
             {
                 let run = Source::Tile(compiler.firsts[*batch as usize] as usize);
-                let weights = Source::Data(weights.clone());
+                let weights = weights.clone();
                 compiler.steps.push(Step::Dot { rows, out: TOTAL_SLOT, run, weights });
             }
             let (steps, slots) =
@@ -49,7 +51,7 @@ impl Program {
             program.slots = program.slots.max(compiler.slots);
             program.slopes = program.slopes.max(compiler.slopes);
         });
-        program
+        program.with_scalars_compiled(true)
     }
 
     /// The program for some values, with no gradient.
@@ -57,7 +59,28 @@ impl Program {
         let schedule = Schedule::new(graph, outputs.iter().map(|term| term.batch), true);
         let mut compiler = Compiler::new(graph, &schedule);
         let outputs = outputs.iter().map(|&term| compiler.placed(term)).collect();
-        Self { outputs, ..compiler.finish() }
+        Self { outputs, ..compiler.finish() }.with_scalars_compiled(false)
+    }
+
+    /// This comes last, since it needs the layout of the memory and the readers of each slot.
+    fn with_scalars_compiled(mut self, goes_back: bool) -> Self {
+        self.slopes = self.slopes.next_multiple_of(LANES);
+        let offsets =
+            Offsets { slopes: self.slots as u32, adjoints: (self.slots + self.slopes) as u32 };
+        let mut is_read = vec![false; self.shared_slots];
+        is_read[TOTAL_SLOT] = true;
+        self.outputs.iter().for_each(|&(slot, _)| is_read[slot as usize] = true);
+        self.plates
+            .iter()
+            .flat_map(|plate| &plate.steps)
+            .for_each(|step| step.mark_operands(&mut is_read));
+        for step in self.steps.iter_mut().rev() {
+            match step {
+                Step::Scalars(scalars) => scalars.compile(offsets, &mut is_read, goes_back),
+                _ => step.mark_operands(&mut is_read),
+            }
+        }
+        self
     }
 }
 
@@ -113,24 +136,93 @@ impl<'a> Compiler<'a> {
             Operation::Input(at) => self.firsts[batches[0] as usize] = INPUTS as u32 + at,
             Operation::Custom(index) => self.custom(batches[0], index),
             _ if first.length >= LEAST_BATCH => self.batch(batches[0]),
-            operation => {
-                let rows: u32 = batches.iter().map(|&batch| self.graph.batch(batch).length).sum();
-                let joined = (rows >= LEAST_BATCH).then(|| self.joined(operation, batches));
-                let out = match joined.flatten() {
-                    Some(operands) => self.rows(operation, rows as usize, &operands) as u32,
-                    None => self.one_by_one(operation, batches, rows),
-                };
-                batches.iter().fold(out, |first, &batch| {
-                    self.firsts[batch as usize] = first;
-                    first + self.graph.batch(batch).length
-                });
+            operation => self.small_batches(operation, batches),
+        }
+    }
+
+    /// Stretches whose operands follow a pattern become loops. A gather costs as much as a sum or a
+    /// product, so the rest are joined only for a dearer function.
+    fn small_batches(&mut self, operation: Operation, mut batches: &[u32]) {
+        let mut rest = Vec::new();
+        while !batches.is_empty() {
+            let stretch;
+            (stretch, batches) = batches.split_at(self.pattern_length(batches));
+            match self.count(stretch) >= LANES as u32 {
+                true => self.join(operation, stretch),
+                false => rest.extend(stretch),
+            }
+        }
+        let is_dear =
+            matches!(operation, Operation::Apply(function) if function != Function::Square);
+        if is_dear && self.count(&rest) >= LEAST_BATCH {
+            return self.join(operation, &rest);
+        }
+        self.place(&rest, self.slots);
+        self.slots += self.count(&rest) as usize;
+        for (out, terms) in self.nodes(&rest).collect::<Vec<_>>() {
+            match operation {
+                Operation::Sum => self.sum(out, terms),
+                _ => self.node(operation, out, &terms),
             }
         }
     }
 
+    fn count(&self, batches: &[u32]) -> u32 {
+        batches.iter().map(|&batch| self.graph.batch(batch).length).sum()
+    }
+
+    /// Gives the members of `batches` the slots from the `first` on.
+    fn place(&mut self, batches: &[u32], first: usize) {
+        batches.iter().fold(first as u32, |first, &batch| {
+            self.firsts[batch as usize] = first;
+            first + self.graph.batch(batch).length
+        });
+    }
+
+    /// The slot of each member of `batches`, and the slots and weights of its operands.
+    fn nodes(&self, batches: &[u32]) -> impl Iterator<Item = (u32, Vec<(u32, f64)>)> {
+        batches.iter().flat_map(move |&batch| {
+            let operands = self.schedule.operands(batch);
+            (0..self.graph.batch(batch).length).map(move |member| {
+                let terms = operands.iter().map(|of| self.placed(of.at(member as usize)));
+                (self.firsts[batch as usize] + member, terms.collect())
+            })
+        })
+    }
+
+    /// How many of `batches`, and at least one, read the same or consecutive slots in each operand.
+    fn pattern_length(&self, batches: &[u32]) -> usize {
+        if batches.len() == 1 {
+            return 1;
+        }
+        let mut nodes = self.nodes(batches).map(|(_, terms)| terms);
+        let (Some(first), Some(second)) = (nodes.next(), nodes.next()) else { return 1 };
+        let strides = Vec::from_iter(first.iter().zip(&second).map(|(a, b)| u32::from(a.0 != b.0)));
+        let follows = |(row, terms): &(u32, Vec<(u32, f64)>)| {
+            let slots = first.iter().zip(&strides).map(|(term, stride)| term.0 + row * stride);
+            slots.eq(terms.iter().map(|term| term.0))
+        };
+        let mut rows =
+            1 + (1..).zip([second].into_iter().chain(nodes)).take_while(follows).count() as u32;
+        let fits = |batch: &&u32| {
+            rows.checked_sub(self.graph.batch(**batch).length).map(|left| rows = left).is_some()
+        };
+        batches.iter().take_while(fits).count().max(1)
+    }
+
+    /// Computes small `batches` in one loop. Every slot is named as a member of [`ONE`], which is first.
+    fn join(&mut self, operation: Operation, batches: &[u32]) {
+        let nodes = Vec::from_iter(self.nodes(batches).map(|(_, terms)| terms));
+        let term = |(member, weight)| Term { batch: ONE, member, weight };
+        let operand = |index: usize| Operand::of(nodes.iter().map(|terms| term(terms[index])));
+        let operands = Vec::from_iter((0..nodes[0].len()).filter_map(operand));
+        let first = self.rows(operation, nodes.len(), &Vec::from_iter(&operands));
+        self.place(batches, first);
+    }
+
     fn batch(&mut self, batch: u32) {
-        let (of, operands) = (self.graph.batch(batch), self.graph.operands(batch));
-        self.firsts[batch as usize] = self.rows(of.operation, of.length as usize, operands) as u32;
+        let (of, operands) = (self.graph.batch(batch), self.schedule.operands(batch));
+        self.firsts[batch as usize] = self.rows(of.operation, of.length as usize, &operands) as u32;
     }
 
     fn custom(&mut self, batch: u32, index: u32) {
@@ -141,31 +233,6 @@ impl<'a> Compiler<'a> {
         self.firsts[batch as usize] = first as u32;
         let node = Arc::clone(&self.graph.customs[index as usize]);
         self.steps.push(Step::Custom { out: first..self.slots, inputs, node });
-    }
-
-    /// The operands of small `batches` as those of one, if a loop over that is the quicker: a gather
-    /// costs as much as a sum or a product. Every slot is named as a member of [`ONE`], which is first.
-    fn joined(&self, operation: Operation, batches: &[u32]) -> Option<Vec<Operand>> {
-        let is_cheap =
-            !matches!(operation, Operation::Apply(function) if function != Function::Square);
-        let (mut operands, mut terms, mut rows) = (Vec::<Operand>::new(), Vec::new(), 0);
-        for &batch in batches {
-            for member in 0..self.graph.batch(batch).length {
-                self.schedule.terms(batch, member as usize, &mut terms);
-                let slots = terms.iter().map(|&term| self.placed(term));
-                let slots = slots.map(|(member, weight)| Term { batch: ONE, member, weight });
-                if rows == 0 {
-                    operands.extend(slots.map(Operand::new));
-                } else {
-                    (terms.len() == operands.len()).then_some(())?;
-                    operands.iter_mut().zip(slots).for_each(|(all, term)| all.push(rows, term));
-                }
-                rows += 1;
-            }
-        }
-        operands.iter_mut().for_each(|operand| operand.weights.align());
-        let is_gathered = |operand: &Operand| matches!(operand.members, Indices::Listed(_));
-        (!is_cheap || !operands.iter().any(is_gathered)).then_some(operands)
     }
 }
 
@@ -184,11 +251,32 @@ impl Compiler<'_> {
         out
     }
 
-    fn products(&mut self, rows: usize, pairs: Vec<[Source; 2]>) -> usize {
-        self.run(rows, |out| Step::Products { rows, out, pairs })
+    fn products(&mut self, rows: usize, terms: Vec<[Source; 2]>) -> usize {
+        let coefficient = |term: &[Source; 2]| match term {
+            [Source::Slot(slot), Source::Data(Multipliers::Listed(column))] => {
+                Some(Coefficient { slot: *slot, column: Arc::clone(column) })
+            }
+            _ => None,
+        };
+        let (mut addends, mut rest) = (Vec::new(), &terms[..]);
+        while let Some(next) = rest.first() {
+            let leading = Vec::from_iter(rest.iter().take(4).map_while(coefficient));
+            let (addend, used) = match (<[_; 4]>::try_from(leading), coefficient(next), next) {
+                (Ok(four), ..) => (Addend::Columns(four), 4),
+                (_, Some(one), _) => (Addend::Column([one]), 1),
+                // A constant has no adjoint to add to.
+                (.., [Source::Slot(ONE_SLOT), data]) => {
+                    (Addend::Pair([Source::Data(Multipliers::Same(1.0)), data.clone()]), 1)
+                }
+                _ => (Addend::Pair(next.clone()), 1),
+            };
+            addends.push(addend);
+            rest = &rest[used..];
+        }
+        self.run(rows, |out| Step::Products { rows, out, addends })
     }
 
-    fn rows(&mut self, operation: Operation, rows: usize, operands: &[Operand]) -> usize {
+    fn rows(&mut self, operation: Operation, rows: usize, operands: &[&Operand]) -> usize {
         let pairs = operands.iter().map(|operand| self.weighted(rows, operand)).collect::<Vec<_>>();
         if operation == Operation::Sum {
             return self.products(rows, pairs);
@@ -214,7 +302,6 @@ impl Compiler<'_> {
     fn weighted(&mut self, rows: usize, operand: &Operand) -> [Source; 2] {
         let first = self.firsts[operand.batch as usize] as usize;
         let nodes = match operand.members {
-            Indices::Same(0) if operand.batch == ONE => Source::Data(Multipliers::Same(1.0)),
             Indices::Same(member) => Source::Slot(first + member as usize),
             _ if operand.batch != ONE && self.schedule.is_in_plate(operand.batch) => {
                 Source::Tile(first)
@@ -226,8 +313,11 @@ impl Compiler<'_> {
                 Source::Run(first)
             }
             Indices::Listed(ref members) => {
-                let members = Arc::clone(members);
-                Source::Tile(self.run(rows, |out| Step::Gather { rows, out, first, members }))
+                let members = Gather::new(members);
+                self.slots += LANES;
+                let out = self.run(rows, |out| Step::Gather { rows, out, first, members });
+                self.slots += LANES;
+                Source::Tile(out)
             }
         };
         [nodes, Source::Data(operand.weights.clone())]
@@ -236,30 +326,12 @@ impl Compiler<'_> {
 
 /// Steps over single nodes.
 impl Compiler<'_> {
-    fn scalars(&mut self) -> &mut Scalars {
-        if !matches!(self.steps.last(), Some(Step::Scalars(_))) {
-            self.steps.push(Step::Scalars(Scalars::default()));
+    fn scalar(&mut self, out: u32, formula: Formula) {
+        if let Some(Step::Scalars(scalars)) = self.steps.last_mut() {
+            return scalars.nodes.push((out, formula));
         }
-        let Some(Step::Scalars(scalars)) = self.steps.last_mut() else { unreachable!() };
-        scalars
-    }
-
-    /// Computes the `rows` members of `batches`, and returns the slot of the first.
-    fn one_by_one(&mut self, operation: Operation, batches: &[u32], rows: u32) -> u32 {
-        let (first, mut terms, mut placed) = (self.slots as u32, Vec::new(), Vec::new());
-        self.slots += rows as usize;
-        let graph = self.graph;
-        let members = |&batch| (0..graph.batch(batch).length).map(move |member| (batch, member));
-        for (out, (batch, member)) in (first..).zip(batches.iter().flat_map(members)) {
-            self.schedule.terms(batch, member as usize, &mut terms);
-            placed.clear();
-            placed.extend(terms.iter().map(|&term| self.placed(term)));
-            match operation {
-                Operation::Sum => self.sum(out, &placed),
-                _ => self.node(operation, out, &placed),
-            }
-        }
-        first
+        self.steps
+            .push(Step::Scalars(Scalars { nodes: vec![(out, formula)], ..Scalars::default() }));
     }
 
     fn node(&mut self, operation: Operation, out: u32, operands: &[(u32, f64)]) {
@@ -269,37 +341,35 @@ impl Compiler<'_> {
             if weight != 1.0 {
                 *slot = self.slots as u32;
                 self.slots += 1;
-                self.sum(*slot, &[(of, weight)]);
+                self.sum(*slot, vec![(of, weight)]);
             }
         }
-        let instruction = match operation {
-            Operation::Apply(Function::Square) => {
-                Instruction::Multiply { out, slots: [slots[0]; 2] }
-            }
+        let product = |slots| Formula::Sum(vec![Monomial { slots, weight: 1.0 }]);
+        let formula = match operation {
+            Operation::Apply(Function::Square) => product([slots[0]; 2]),
             Operation::Apply(function) => {
                 let (slopes, arity) = (self.slopes as u32, operands.len() as u8);
                 self.slopes += MOST_ARGUMENTS;
-                Instruction::Apply { out, slopes, function, arity, slots }
+                Formula::Call(Call { function, arity, slots, slopes })
             }
-            _ => Instruction::Multiply { out, slots: [slots[0], slots[1]] },
+            _ => product([slots[0], slots[1]]),
         };
-        self.scalars().instructions.push(instruction);
+        self.scalar(out, formula);
     }
 
-    fn sum(&mut self, out: u32, terms: &[(u32, f64)]) {
-        let scalars = self.scalars();
-        if let [(a, first), (b, second)] = *terms {
-            let (slots, weights) = ([a, b], [first, second]);
-            return scalars.instructions.push(Instruction::Add { out, slots, weights });
+    fn sum(&mut self, out: u32, mut terms: Vec<(u32, f64)>) {
+        if terms.len() >= LEAST_DOT {
+            terms.sort_by_key(|(slot, _)| *slot);
         }
         let runs = || terms.chunk_by(|a, b| a.0 + 1 == b.0);
-        let first = scalars.terms.len() as u32;
-        scalars.terms.extend(runs().filter(|run| run.len() < LEAST_DOT).flatten());
-        scalars.instructions.push(Instruction::Sum { out, first, end: scalars.terms.len() as u32 });
+        let singles = runs().filter(|run| run.len() < LEAST_DOT).flatten();
+        self.scalar(
+            out,
+            Formula::Sum(singles.map(|&(slot, weight)| Monomial::linear(slot, weight)).collect()),
+        );
         for run in runs().filter(|run| run.len() >= LEAST_DOT) {
-            let weights: Vec<f64> = run.iter().map(|(_, weight)| *weight).collect();
-            let (rows, weights) = (run.len(), Source::Data(Multipliers::of(&weights)));
-            let run = Source::Run(run[0].0 as usize);
+            let weights = Multipliers::of(&Vec::from_iter(run.iter().map(|(_, weight)| *weight)));
+            let (rows, run) = (run.len(), Source::Run(run[0].0 as usize));
             self.steps.push(Step::Dot { rows, out: out as usize, run, weights });
         }
     }

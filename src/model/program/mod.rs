@@ -1,6 +1,8 @@
 //! Turns a trace into a list of steps, and runs those forwards for values and backwards for gradients.
 
 mod compile;
+mod gather;
+mod interpreter;
 mod lanes;
 mod scalars;
 mod schedule;

@@ -1,87 +1,136 @@
-//! The interpreter for nodes that no loop can take.
+//! Nodes that no loop can take, such as those of a recursion.
+//!
+//! Both directions are compiled to sums of products. Going backwards each node collects its adjoint from
+//! its readers, which needs one store where adding to each operand would need several.
 
-use super::lanes::careful_inner;
-use crate::model::function::{Function, MOST_ARGUMENTS, Math};
+use hashbrown::HashMap;
 
-/// Nodes that are computed one by one, such as those of a recursion.
+use super::interpreter::{Call, Code, Monomial};
+use super::step::ONE_SLOT;
+use crate::model::trace::is_moderate;
+
 #[derive(Default)]
 pub struct Scalars {
-    pub instructions: Vec<Instruction>,
-    /// The slots and weights of all the long sums.
-    pub terms: Vec<(u32, f64)>,
+    /// Each node's slot, and what it computes. They are taken away when they are compiled.
+    pub nodes: Vec<(u32, Formula)>,
+    pub forward: Code,
+    pub backward: Code,
 }
 
+pub enum Formula {
+    Sum(Vec<Monomial>),
+    Call(Call),
+}
+
+impl Formula {
+    fn each_operand(&self, mut visit: impl FnMut(u32)) {
+        match self {
+            Self::Sum(terms) => terms.iter().flat_map(|term| term.slots).for_each(visit),
+            Self::Call(call) => call.arguments().iter().for_each(|&slot| visit(slot)),
+        }
+    }
+}
+
+/// Where the slopes and the adjoints begin, if all three are one array that begins with the values.
 #[derive(Clone, Copy)]
-pub enum Instruction {
-    Add { out: u32, slots: [u32; 2], weights: [f64; 2] },
-    Sum { out: u32, first: u32, end: u32 },
-    Multiply { out: u32, slots: [u32; 2] },
-    Apply { out: u32, slopes: u32, function: Function, arity: u8, slots: [u32; MOST_ARGUMENTS] },
+pub struct Offsets {
+    pub slopes: u32,
+    pub adjoints: u32,
 }
 
 impl Scalars {
-    #[inline(always)]
-    pub fn forward<M: Math>(&self, values: &mut [f64], slopes: &mut [f64]) {
-        for instruction in &self.instructions {
-            let at = |slot: u32| values[slot as usize];
-            let (out, value) = match *instruction {
-                Instruction::Add { out, slots: [a, b], weights } => {
-                    (out, M::mul_add(weights[1], at(b), weights[0] * at(a)))
-                }
-                Instruction::Sum { out, first, end } => {
-                    let mut sum = -0.0;
-                    for &(slot, weight) in &self.terms[first as usize..end as usize] {
-                        sum += weight * at(slot);
-                    }
-                    (out, sum)
-                }
-                Instruction::Multiply { out, slots: [a, b] } => (out, at(a) * at(b)),
-                Instruction::Apply { out, slopes: first, function, slots, .. } => {
-                    let (value, partials) = function.at(slots.map(at));
-                    slopes[first as usize..][..MOST_ARGUMENTS].copy_from_slice(&partials);
-                    (out, value)
-                }
-            };
-            values[out as usize] = value;
-        }
-    }
-
-    #[inline(always)]
-    pub fn backward(&self, values: &[f64], slopes: &[f64], adjoints: &mut [f64]) {
-        for instruction in self.instructions.iter().rev() {
-            let (Instruction::Add { out, .. }
-            | Instruction::Sum { out, .. }
-            | Instruction::Multiply { out, .. }
-            | Instruction::Apply { out, .. }) = *instruction;
-            let adjoint = adjoints[out as usize];
-            let mut pull = |slot: u32, slope: f64| {
-                // A branch that is never taken costs a recursion less than a select on its path.
-                let product = adjoint * slope;
-                adjoints[slot as usize] +=
-                    if product.is_nan() { careful_inner(&[adjoint], &[slope]) } else { product };
-            };
-            match *instruction {
-                Instruction::Add { slots: [a, b], weights, .. } => {
-                    pull(a, weights[0]);
-                    pull(b, weights[1]);
-                }
-                Instruction::Sum { first, end, .. } => {
-                    for &(slot, weight) in &self.terms[first as usize..end as usize] {
-                        pull(slot, weight);
-                    }
-                }
-                Instruction::Multiply { slots: [a, b], .. } => {
-                    pull(a, values[b as usize]);
-                    pull(b, values[a as usize]);
-                }
-                Instruction::Apply { slopes: first, arity, slots, .. } => {
-                    for (&slot, &slope) in
-                        slots[..arity.into()].iter().zip(&slopes[first as usize..])
-                    {
-                        pull(slot, slope);
-                    }
+    /// `is_read` says which slots later steps read, and gains those that this one reads.
+    pub fn compile(&mut self, offsets: Offsets, is_read: &mut [bool], goes_back: bool) {
+        let mut nodes = fused(std::mem::take(&mut self.nodes), is_read);
+        for (out, formula) in &mut nodes {
+            match formula {
+                Formula::Sum(terms) => self.forward.sum(*out, terms),
+                Formula::Call(call) => {
+                    call.slopes += offsets.slopes;
+                    self.forward.call(*out, *call);
                 }
             }
         }
+        if goes_back {
+            self.backward = reversed(&nodes, offsets.adjoints, is_read);
+        }
+        for (_, formula) in &nodes {
+            formula.each_operand(|slot| is_read[slot as usize] = true);
+        }
     }
+}
+
+/// Moves each product that only one sum reads into that sum.
+fn fused(nodes: Vec<(u32, Formula)>, is_read: &[bool]) -> Vec<(u32, Formula)> {
+    let mut readers: HashMap<u32, usize> = HashMap::new();
+    for (_, formula) in &nodes {
+        formula.each_operand(|slot| *readers.entry(slot).or_default() += 1);
+    }
+    let (mut products, mut kept) = (HashMap::new(), Vec::with_capacity(nodes.len()));
+    for (out, mut formula) in nodes {
+        if let Formula::Sum(terms) = &mut formula {
+            for term in terms.iter_mut().filter(|term| term.is_linear() && is_moderate(term.weight))
+            {
+                if let Some((at, slots)) = products.remove(&term.slots[0]) {
+                    (kept[at], term.slots) = (None, slots);
+                }
+            }
+            if let [Monomial { slots, weight: 1.0 }] = terms[..]
+                && !is_read[out as usize]
+                && readers.get(&out) == Some(&1)
+            {
+                products.insert(out, (kept.len(), slots));
+            }
+        }
+        kept.push(Some((out, formula)));
+    }
+    kept.into_iter().flatten().collect()
+}
+
+/// The code that takes the adjoints of `nodes` to those of their operands.
+fn reversed(nodes: &[(u32, Formula)], adjoints: u32, is_read: &[bool]) -> Code {
+    let mut code = Code::default();
+    // The terms of each slot's adjoint, from the readers that have been passed.
+    let mut shares: HashMap<u32, Vec<Monomial>> = HashMap::new();
+    for (out, formula) in nodes.iter().rev() {
+        let own = Monomial::linear(adjoints + out, 1.0);
+        let later = is_read[*out as usize].then_some(own);
+        let terms = Vec::from_iter(later.into_iter().chain(shares.remove(out).unwrap_or_default()));
+        let adjoint = match terms[..] {
+            [] => continue,
+            [only] if only.is_linear() && only.weight.abs() == 1.0 => only,
+            _ => {
+                code.sum(adjoints + out, &terms);
+                own
+            }
+        };
+        let mut share = |operand: u32, slope: u32, weight: f64| {
+            if operand != ONE_SLOT as u32 {
+                let term =
+                    Monomial { slots: [adjoint.slots[0], slope], weight: adjoint.weight * weight };
+                shares.entry(operand).or_default().push(term);
+            }
+        };
+        match formula {
+            Formula::Sum(terms) => {
+                for &Monomial { slots: [a, b], weight } in terms {
+                    share(a, b, weight);
+                    share(b, a, weight);
+                }
+            }
+            Formula::Call(call) => {
+                (call.slopes..)
+                    .zip(call.arguments())
+                    .for_each(|(slope, &of)| share(of, slope, 1.0));
+            }
+        }
+    }
+    // What is left belongs to earlier steps.
+    let mut earlier = Vec::from_iter(shares);
+    earlier.sort_unstable_by_key(|(slot, _)| *slot);
+    for (slot, mut terms) in earlier {
+        terms.insert(0, Monomial::linear(adjoints + slot, 1.0));
+        code.sum(adjoints + slot, &terms);
+    }
+    code
 }

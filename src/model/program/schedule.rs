@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::model::trace::{Indices, Operand, Operation, Term, TraceGraph};
+use crate::model::trace::{Indices, Operand, Operation, TraceGraph};
 
 /// A batch with fewer members is computed node by node, or together with others like it. With this
 /// many, a loop costs about as much as its nodes would.
@@ -16,7 +16,7 @@ struct Demand {
     height: u32,
     /// Whether anything reads it but the total and the same rows of a plate.
     is_shared: bool,
-    /// Whether it is a single sum that the next one of a chain takes over.
+    /// Whether it is a sum that the next one of a chain takes over.
     is_absorbed: bool,
 }
 
@@ -43,12 +43,10 @@ impl<'a> Schedule<'a> {
             own.is_shared |= length < LEAST_BATCH || !graph.batch(batch).operation.is_elementwise();
             let own = *own;
             for operand in graph.operands(batch) {
-                let is_aligned = matches!(operand.members, Indices::From(0))
-                    && graph.batch(operand.batch).length == length;
                 let demand = &mut demands[operand.batch as usize];
                 demand.readers = demand.readers.saturating_add(1);
                 demand.height = demand.height.max(own.height + 1);
-                demand.is_shared |= own.is_shared || !is_aligned;
+                demand.is_shared |= own.is_shared || !is_aligned(graph, operand, length);
             }
         }
         let mut schedule = Self { graph, demands };
@@ -60,33 +58,33 @@ impl<'a> Schedule<'a> {
         schedule
     }
 
-    /// The operand of a single sum that is the sum before it in a chain, and has no other reader. Only
-    /// the first two are tried, since taking those over keeps the order of the additions.
+    /// The operand of a sum that is the sum before it in a chain, row for row, and has no other reader.
+    /// Only the first two are tried, since taking those over keeps the order of the additions.
     fn link(&self, batch: u32) -> Option<usize> {
-        let is_single_sum = |batch: u32| {
-            (self.graph.batch(batch).operation, self.graph.batch(batch).length)
-                == (Operation::Sum, 1)
-        };
+        let (graph, own) = (self.graph, self.graph.batch(batch));
         let is_link = |operand: &Operand| {
-            is_single_sum(operand.batch)
+            graph.batch(operand.batch).operation == Operation::Sum
+                && is_aligned(graph, operand, own.length)
                 && operand.weights.is_one()
                 && self.demands[operand.batch as usize].readers == 1
         };
-        let is_needed = self.demands[batch as usize].readers > 0;
-        (is_needed && is_single_sum(batch)).then_some(())?;
-        self.graph.operands(batch).iter().take(2).position(is_link)
+        (self.demands[batch as usize].readers > 0 && own.operation == Operation::Sum)
+            .then_some(())?;
+        graph.operands(batch).iter().take(2).position(is_link)
     }
 
-    /// The operands of one node, with those of the sums that it has absorbed first.
-    pub fn terms(&self, mut batch: u32, row: usize, terms: &mut Vec<Term>) {
-        terms.clear();
+    /// The operands of a batch, with those of the sums that it has absorbed first.
+    pub fn operands(&self, mut batch: u32) -> Vec<&'a Operand> {
+        let mut all = Vec::new();
         loop {
             let (operands, link) = (self.graph.operands(batch), self.link(batch));
             let others = operands.iter().enumerate().rev().filter(|(at, _)| Some(*at) != link);
-            terms.extend(others.map(|(_, operand)| operand.at(row)));
-            let Some(link) = link else { return terms.reverse() };
+            all.extend(others.map(|(_, operand)| operand));
+            let Some(link) = link else { break };
             batch = operands[link].batch;
         }
+        all.reverse();
+        all
     }
 
     fn needed(&self, is_shared: bool) -> Vec<u32> {
@@ -120,4 +118,10 @@ impl<'a> Schedule<'a> {
     pub fn is_in_plate(&self, batch: u32) -> bool {
         !self.demands[batch as usize].is_shared
     }
+}
+
+/// Whether each of so many `rows` reads the member with its own number, and no member is left over.
+fn is_aligned(graph: &TraceGraph, operand: &Operand, rows: u32) -> bool {
+    graph.batch(operand.batch).length == rows
+        && (rows == 1 || matches!(operand.members, Indices::From(0)))
 }

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::gather::Gather;
 use super::scalars::Scalars;
 use crate::model::function::Function;
-use crate::model::trace::{CustomNode, LANES, Multipliers};
+use crate::model::trace::{Column, CustomNode, LANES, Multipliers};
 
 /// The slots that every program has. The point's coordinates begin at `INPUTS`.
 pub const ONE_SLOT: usize = 0;
@@ -46,19 +47,19 @@ pub enum Step {
         rows: usize,
         out: usize,
         run: Source,
-        weights: Source,
+        weights: Multipliers,
     },
     Gather {
         rows: usize,
         out: usize,
         first: usize,
-        members: Arc<Vec<u32>>,
+        members: Gather,
     },
-    /// The sum of the products of pairs, added in order.
+    /// A sum of products, which are added in order.
     Products {
         rows: usize,
         out: usize,
-        pairs: Vec<[Source; 2]>,
+        addends: Vec<Addend>,
     },
     Apply {
         rows: usize,
@@ -75,6 +76,61 @@ pub enum Step {
     },
 }
 
+impl Step {
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        match *self {
+            Self::Dot { rows, .. }
+            | Self::Gather { rows, .. }
+            | Self::Products { rows, .. }
+            | Self::Apply { rows, .. } => rows,
+            Self::Scalars(_) | Self::Custom { .. } => 0,
+        }
+    }
+
+    /// Marks the slots that it reads, unless they are its own or it is of scalars.
+    pub fn mark_operands(&self, is_read: &mut [bool]) {
+        let mut mark = |first: usize, count: usize| is_read[first..][..count].fill(true);
+        let mut mark_source = |source: &Source| match *source {
+            Source::Slot(slot) => mark(slot, 1),
+            Source::Run(first) => mark(first, self.rows()),
+            Source::Data(_) | Source::Tile(_) => {}
+        };
+        match self {
+            Self::Scalars(_) => {}
+            Self::Dot { run, .. } => mark_source(run),
+            Self::Gather { first, members, .. } => {
+                members.each_member(|at| mark(first + at as usize, 1))
+            }
+            Self::Products { addends, .. } => addends.iter().for_each(|addend| match addend {
+                Addend::Pair(pair) => pair.iter().for_each(&mut mark_source),
+                Addend::Column([one]) => mark_source(&Source::Slot(one.slot)),
+                Addend::Columns(four) => {
+                    four.iter().for_each(|one| mark_source(&Source::Slot(one.slot)))
+                }
+            }),
+            Self::Apply { arguments, .. } => arguments.iter().for_each(mark_source),
+            Self::Custom { inputs, .. } => {
+                inputs.iter().for_each(|&(slot, _)| mark(slot as usize, 1))
+            }
+        }
+    }
+}
+
+pub enum Addend {
+    Pair([Source; 2]),
+    Column([Coefficient; 1]),
+    /// These take one pass, which makes a matrix of data times a vector twice as quick.
+    Columns([Coefficient; 4]),
+}
+
+/// A slot that multiplies a column of data.
+#[derive(Clone)]
+pub struct Coefficient {
+    pub slot: usize,
+    pub column: Arc<Column>,
+}
+
 /// A number for each row of a step.
 #[derive(Clone)]
 pub enum Source {
@@ -83,6 +139,6 @@ pub enum Source {
     Slot(usize),
     /// Consecutive slots from this one, for all rows.
     Run(usize),
-    /// Consecutive slots from this one, for the rows of the present tile.
+    /// The run that a step of the same rows has written, which in a plate holds only the present tile.
     Tile(usize),
 }

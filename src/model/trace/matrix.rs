@@ -6,6 +6,7 @@ use super::recorder::{UNRECORDED, placeholders};
 use super::{Real, custom, fail};
 use crate::error::Error;
 use crate::linalg::adjoint::{self, lower_entries};
+use crate::target::with_buffer;
 
 /// Ends the trace unless the lengths are equal.
 fn agree(what: &'static str, expected: usize, found: usize) -> bool {
@@ -90,9 +91,13 @@ pub fn cholesky<'a, T: Copy + Into<Real> + 'a>(matrix: impl AsArray<'a, T, Ix2>)
     let packed = custom(
         &lower,
         lower.len(),
-        move |lower, factor| adjoint::cholesky(size, lower, factor),
+        move |lower, factor| {
+            with_buffer(size * size, |room| adjoint::cholesky(size, lower, factor, room))
+        },
         move |_, factor, by_factor, by_lower| {
-            adjoint::cholesky_adjoint(size, factor, by_factor, by_lower);
+            with_buffer(3 * size * size, |room| {
+                adjoint::cholesky_adjoint(size, factor, by_factor, by_lower, room)
+            });
         },
     );
     let mut factor = Array2::default((size, size));

@@ -13,7 +13,7 @@ mod recorder;
 mod special;
 
 pub(super) use arithmetic::is_moderate;
-pub(super) use column::{Indices, LANES, Multipliers};
+pub(super) use column::{Column, Indices, LANES, Multipliers};
 pub use condition::{Condition, select};
 pub(super) use custom::CustomNode;
 pub use custom::custom;
