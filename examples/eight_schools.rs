@@ -1,47 +1,35 @@
-//! How much does coaching raise test scores? A hierarchical model of eight experiments.
+//! How much does coaching raise test scores? A hierarchical model of eight experiments, written centred.
 //!
 //! The data are from Rubin (1981), "Estimation in parallel randomized experiments", Journal of
-//! Educational Statistics 6. School j's true effect is θⱼ ~ N(μ, τ²), and its measured effect is
-//! N(θⱼ, σⱼ²). The priors are μ ~ N(0, 5²) and τ ~ half-Cauchy(0, 5).
+//! Educational Statistics 6.
 
-use ergodic::prelude::*;
+use ergodic::{draws::Loo, model::*, prelude::*};
 
 const EFFECTS: [f64; 8] = [28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0];
 const ERRORS: [f64; 8] = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0];
 
-struct Effects {
-    mu: f64,
-    tau: f64,
-    theta: [f64; 8],
-}
-
-impl Effects {
-    /// The chain moves μ, ln τ and each (θⱼ − μ)/τ, where the posterior has no narrow neck.
-    fn at(x: &[f64]) -> Self {
-        let (mu, tau) = (x[0], x[1].exp());
-        Self { mu, tau, theta: std::array::from_fn(|school| mu + tau * x[2 + school]) }
-    }
-}
-
-impl Record for Effects {
-    fn record(&self, row: &mut Row<'_>) {
-        row.field("mu", &self.mu).field("tau", &self.tau).field("theta", &self.theta);
-    }
-}
-
-fn log_posterior(x: &[f64]) -> f64 {
-    let Effects { mu, tau, theta } = Effects::at(x);
-    let normal = |z: f64| -0.5 * z * z;
-    let jacobian = x[1];
-    let priors = normal(mu / 5.0) - (tau / 5.0).powi(2).ln_1p() + jacobian;
-    let school = |j: usize| normal(x[2 + j]) + normal((EFFECTS[j] - theta[j]) / ERRORS[j]);
-    priors + (0..8).map(school).sum::<f64>()
-}
-
 fn main() -> ergodic::Result<()> {
-    let run = Run::new().draws(5_000).thin(20).seed(1);
-    let draws =
-        run.sample_with(&RandomWalkMH::new(log_posterior), vec![0.0; 10], |x| Effects::at(x))?;
-    println!("{}", draws.summary());
-    draws.check()
+    let hierarchy = Model::new(|m| {
+        let mu = m.scalar("mu", normal(0.0, 5.0));
+        let tau = m.scalar("tau", half_cauchy(5.0));
+        let theta = m.vector("theta", 8, normal(mu, tau));
+        for school in 0..8 {
+            m.observe(EFFECTS[school], normal(theta[school], ERRORS[school]));
+        }
+    })?;
+    let pooled = Model::new(|m| {
+        let mu = m.scalar("mu", normal(0.0, 5.0));
+        for school in 0..8 {
+            m.observe(EFFECTS[school], normal(mu, ERRORS[school]));
+        }
+    })?;
+
+    let run = Run::new().seed(1);
+    let draws = run.fit(&hierarchy)?;
+    println!("{}\n", draws.summary());
+
+    // Do the schools differ enough for that to help in predicting another?
+    let (apart, together) = (hierarchy.loo(&draws)?, pooled.loo(&run.fit(&pooled)?)?);
+    println!("{}", Loo::compare([("hierarchy", &apart), ("pooled", &together)])?);
+    Ok(())
 }

@@ -147,3 +147,41 @@ pub fn traced() -> ergodic::Result<()> {
     assert!((draws.summary()[0].sd - 1.0).abs() < 0.15);
     Ok(())
 }
+
+#[test]
+pub fn model() -> ergodic::Result<()> {
+    use ergodic::model::*;
+
+    // Written as the textbook has it. Nobody has to know what a funnel is.
+    let effects = [28.0, 8.0, -3.0, 7.0, -1.0, 1.0, 18.0, 12.0];
+    let errors = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0];
+    let schools = Model::new(|m| {
+        let mu: Real = m.scalar("mu", normal(0.0, 5.0));
+        let tau = m.scalar("tau", half_cauchy(5.0));
+        let theta: Vec<Real> = m.vector("theta", 8, normal(mu, tau));
+        for j in 0..8 {
+            m.observe(effects[j], normal(theta[j], errors[j]));
+        }
+    })?;
+    let draws: Draws = Run::new().seed(1).fit(&schools)?;
+    assert!((draws.summary()["tau"].mean - 3.60).abs() < 0.7);
+    assert!((draws.summary()["theta[0]"].mean - 6.15).abs() < 1.2);
+    assert!((schools.loo(&draws)?.elpd.value + 30.7).abs() < 0.4);
+
+    // Observations are `f64`, counts too. Any argument of a distribution is an `f64` or a `Real`.
+    let (x, y) = ([[1.0, -0.5], [1.0, 0.3], [1.0, 1.2]], [0.0, 2.0, 5.0]);
+    let mixed = Model::new(|m| {
+        let beta = m.vector("beta", 2, student_t(3.0, 0.0, 2.5)); // degrees of freedom, centre, scale
+        let shape = m.scalar("shape", exponential(0.5)); // rate
+        let (noise, share) =
+            (m.scalar("noise", half_normal(1.0)), m.scalar("share", uniform(0.0, 1.0)));
+        for (row, &count) in x.iter().zip(&y) {
+            let eta: Real = row.iter().zip(&beta).map(|(&x, &b)| x * b).sum();
+            m.observe(count, poisson_log(eta));
+            m.observe(count, negative_binomial_log(eta, shape)); // variance μ + μ²/shape
+            m.observe(f64::from(count > 0.0), bernoulli_logit(eta));
+            m.observe(count, student_t(1.0 + shape, share * eta.exp(), noise));
+        }
+    })?;
+    Run::new().seed(1).fit(&mixed)?.check()
+}
