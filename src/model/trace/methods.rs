@@ -103,7 +103,7 @@ impl Real {
     #[track_caller]
     pub fn powi(self, exponent: i32) -> Real {
         match exponent {
-            ..0 => self.to_the(exponent.unsigned_abs()).recip(),
+            ..0 => self.recip().to_the(exponent.unsigned_abs()),
             _ => self.to_the(exponent.unsigned_abs()),
         }
     }
