@@ -63,26 +63,26 @@ impl Domain {
         Argument { name, value: value.into(), domain: self }
     }
 
-    /// The `value` where it is in this domain, and NaN elsewhere.
+    /// 0 where the `value` is in this domain, and NaN elsewhere.
     #[track_caller]
-    pub(super) fn guard(self, value: Real) -> Real {
+    pub(super) fn penalty(self, value: Real) -> Real {
         let (low, high) = match self {
-            Self::Extended => return value,
+            Self::Extended => return 0.0.into(),
             Self::Finite => (f64::NEG_INFINITY, f64::INFINITY),
             Self::Positive => (0.0, f64::INFINITY),
             Self::NonNegative => (-f64::MIN_POSITIVE, f64::INFINITY),
             Self::Probability => (-f64::MIN_POSITIVE, 1_f64.next_up()),
-            Self::Count => return select(value.floor().ge(value.abs()), value, f64::NAN),
+            Self::Count => return select(value.floor().ge(value.abs()), 0.0, f64::NAN),
             Self::One => (1.0 - ROUNDING, 1.0 + ROUNDING),
             Self::Zero => (-ROUNDING, ROUNDING),
         };
-        Real::apply(Function::Inside, [value, low.into(), high.into()])
+        Real::apply(Function::NanOutside, [value, low.into(), high.into()])
     }
 
-    /// 0 where the `value` is in this domain, and NaN elsewhere.
+    /// The `value` where it is in this domain, and NaN elsewhere.
     #[track_caller]
-    pub(super) fn penalty(self, value: Real) -> Real {
-        0.0 * self.guard(value)
+    pub(super) fn guard(self, value: Real) -> Real {
+        value + self.penalty(value)
     }
 
     /// What `map` makes of each of some `values` in this domain.

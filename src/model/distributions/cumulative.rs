@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use super::{Domain, Support, Truncated, Univariate};
+use super::{Support, Truncated, Univariate};
 use crate::model::function::Function;
 use crate::model::trace::{Real, select};
 
@@ -144,9 +144,7 @@ pub(super) fn ln_tail(distribution: &impl Cumulative, x: Real, tail: Tail) -> Re
 fn penalty(distribution: &impl Univariate) -> Real {
     let mut sum = Real::from(0.0);
     let _ = distribution.map_arguments(&mut |argument| {
-        if argument.domain != Domain::Extended {
-            sum += argument.domain.penalty(argument.value);
-        }
+        sum += argument.domain.penalty(argument.value);
         argument.value
     });
     sum

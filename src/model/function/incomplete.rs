@@ -2,7 +2,7 @@
 
 use std::f64::consts::{LN_2, PI};
 
-use super::elementary::{ln_1p_square, log_sub_exp};
+use super::elementary::log_sub_exp;
 use super::gamma::{deviance, ln_rising, poisson_peak};
 use super::{Libm, Slopes};
 use crate::linalg::dual::Dual;
@@ -22,7 +22,8 @@ fn ln_front<const N: usize>(a: Dual<N>, x: f64, gap: f64) -> Dual<N> {
 /// The tail on the side of the mean where the point lies, or else its complement, with the size of its
 /// slope in the log of the point.
 fn ln_tail<const N: usize>(front: Dual<N>, fraction: Dual<N>, is_near: bool) -> (Dual<N>, f64) {
-    let near = front - fraction.chain(fraction.value.ln(), fraction.value.recip());
+    let mut near = front - fraction.chain(fraction.value.ln(), fraction.value.recip());
+    near.value = near.value.clamp(f64::NEG_INFINITY, 0.0);
     if is_near {
         return (near, fraction.value);
     }
@@ -77,15 +78,17 @@ pub fn ln_beta_tail(odds: f64, a: f64, b: f64, is_upper: bool) -> Slopes<3> {
     (value, [if is_upper { -steepness } else { steepness } / odds, by_a, by_b])
 }
 
-/// The log of Student's distribution function. Its slope in `x` is the density over that, since the
-/// odds x²/`df` have lost it at 0.
+/// The log of Student's distribution function, from the beta distribution of x²/(x² + `df`).
 pub fn ln_student_cdf(x: f64, df: f64) -> Slopes<2> {
     let odds = x * x / df;
     let (both, [by_odds, _, by_half]) = ln_beta_tail(odds, 0.5, 0.5 * df, true);
     let (tail, by_df) = (both - LN_2, 0.5 * by_half - by_odds * odds / df);
     let (value, [_, by_tail]) =
         if x > 0.0 { log_sub_exp::<Libm>(0.0, tail) } else { (tail, [0.0, 1.0]) };
-    let peak = ln_rising::<Libm>(0.5 * df, 0.5).0 - 0.5 * (PI * df).ln();
-    let log_density = peak - 0.5 * (df + 1.0) * ln_1p_square::<Libm>(x / df.sqrt()).0;
-    (value, [(log_density - value).exp(), by_tail * by_df])
+    let by_x = match odds.is_normal() || x.abs() > 1.0 {
+        true => by_tail * (by_odds * odds) * 2.0 / x,
+        // The square has lost the slope, which is twice the density at 0.
+        false => 2.0 * ln_rising::<Libm>(0.5 * df, 0.5).0.exp() / (PI * df).sqrt(),
+    };
+    (value, [by_x, by_tail * by_df])
 }

@@ -84,7 +84,7 @@ functions! {
         LnRising(x, steps) => gamma::ln_rising::<M>(x, steps),
         PoissonPeak(count) => gamma::poisson_peak::<M>(count),
         Deviance(count, mean) => gamma::deviance::<M>(count, mean, count - mean),
-        Inside(x, low, high) => (if low < x && x < high { x } else { f64::NAN }, [1.0, 0.0, 0.0]),
+        NanOutside(x, low, high) => (if low < x && x < high { 0.0 } else { f64::NAN }, [0.0; 3]),
         Less(a, b) => (f64::from(a < b), [0.0; 2]),
         AtMost(a, b) => (f64::from(a <= b), [0.0; 2]),
         Select(condition, a, b) => {
