@@ -112,13 +112,12 @@ pub fn deviance<M: Math>(count: f64, mean: f64, gap: f64) -> Slopes<2> {
         }
         all
     };
-    let quotient = if count == 0.0 { 1.0 } else { count / mean };
-    let (ln, ratio) = (M::ln(quotient), gap / (count + mean));
+    let (ln, ratio) = (M::ln(if count == 0.0 { 1.0 } else { count / mean }), gap / (count + mean));
     let series = ratio * ratio * M::polynomial(ratio * ratio, ODD_RECIPROCALS);
     let (value, by_count) = match ratio.abs() < NEAR {
         true => (ratio * (gap + count * series), ratio * (2.0 + series)),
         false => (count * ln - gap, ln),
     };
-    let by_mean = if count == 0.0 { 1.0 } else { 1.0 - quotient };
+    let by_mean = if count == 0.0 { 1.0 } else { -gap / mean };
     (if mean >= 0.0 { value } else { f64::NAN }, [by_count, by_mean])
 }
