@@ -1,5 +1,6 @@
-//! Priors and likelihoods. The functions that make them are also in [`model`](super), and
-//! `docs/distributions.md` has their formulas and accuracy.
+//! Priors and likelihoods. The functions that make them are also in [`model`](super).
+//!
+#![doc = include_str!("../../../docs/distributions.md")]
 
 mod arguments;
 mod bounded;

@@ -1,4 +1,4 @@
-//! The special functions of [`Real`]. `docs/distributions.md` gives their accuracy.
+//! The special functions of [`Real`]. The guide to distributions gives their accuracy.
 
 use super::methods::recorded;
 use super::{Real, select};

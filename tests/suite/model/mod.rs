@@ -3,6 +3,9 @@
 mod calibration;
 mod data;
 mod declarations;
+mod distributions;
 mod expressions;
+mod functions;
 mod posteriors;
+mod reference;
 mod tracing;
