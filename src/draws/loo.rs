@@ -9,7 +9,7 @@ use realfft::RealFftPlanner;
 
 use super::centring::unit_for;
 use super::diagnostics::FEWEST_DRAWS;
-use super::psis::{Tail, shape_limit};
+use super::psis::{WeightTail, shape_limit};
 use super::r_hat_ess::CentredChains;
 use super::stored::{check_entries, zeros};
 use super::{Draws, Estimate};
@@ -172,13 +172,13 @@ impl fmt::Display for Loo {
 
 /// The terms of the observations so far.
 struct Terms {
-    terms: Vec<Term>,
+    terms: Vec<LooTerm>,
     draws: usize,
     efficiency: f64,
 }
 
 /// What one observation adds.
-struct Term {
+struct LooTerm {
     /// Its log predictive density when it is left out.
     elpd: f64,
     /// The same when it is not.
@@ -207,7 +207,9 @@ impl Terms {
         let of_group = |(series, ratios): &mut (Vec<f64>, Vec<f64>), group: ArrayView3<'_, f64>| {
             series.resize(group.len(), 0.0);
             transpose(group, series);
-            Vec::from_iter(series.chunks_exact(draws).map(|one| Term::new(one, efficiency, ratios)))
+            Vec::from_iter(
+                series.chunks_exact(draws).map(|one| LooTerm::new(one, efficiency, ratios)),
+            )
         };
         let groups: Vec<_> = log_likelihood.axis_chunks_iter(Axis(2), GROUP).collect();
         self.terms
@@ -234,7 +236,7 @@ impl Terms {
     }
 }
 
-impl Term {
+impl LooTerm {
     fn new(log_likelihoods: &[f64], efficiency: f64, ratios: &mut Vec<f64>) -> Self {
         let least = in_lanes(log_likelihoods, f64::MAX, |x| x, |a, b| if b < a { b } else { a });
         let most = in_lanes(log_likelihoods, f64::MIN, |x| x, |a, b| if b > a { b } else { a });
@@ -251,7 +253,7 @@ impl Term {
 
         // The sums of the weights, and of weight times likelihood in units of the least likelihood.
         let (mut weights, mut weighted, mut pareto_k) = (sum(ratios), count, f64::INFINITY);
-        if let Some(tail) = Tail::split(ratios, efficiency) {
+        if let Some(tail) = WeightTail::split(ratios, efficiency) {
             if let Some(pareto) = tail.fit() {
                 (weights, weighted, pareto_k) =
                     (sum(tail.body), tail.body.len() as f64, pareto.shape);

@@ -22,7 +22,7 @@ pub(crate) fn shape_limit(count: usize) -> f64 {
 /// The shape k of the tail of independent weights, or `None` if fewer than five stand above the rest,
 /// as when they are few or tied.
 pub(crate) fn tail_shape(mut weights: Vec<f64>) -> Option<f64> {
-    Some(Tail::split(&mut weights, 1.0)?.fit()?.shape)
+    Some(WeightTail::split(&mut weights, 1.0)?.fit()?.shape)
 }
 
 /// The standard error of a shape `k` that was fitted to the tail of `count` weights. It is that of
@@ -37,7 +37,7 @@ fn tail_length(count: usize, efficiency: f64) -> usize {
 }
 
 /// Weights, split at a cutoff.
-pub(super) struct Tail<'a> {
+pub(super) struct WeightTail<'a> {
     /// Those up to the cutoff, in no order.
     pub body: &'a [f64],
     /// Those above it, ascending.
@@ -52,7 +52,7 @@ pub(super) struct Pareto {
     lowest: f64,
 }
 
-impl<'a> Tail<'a> {
+impl<'a> WeightTail<'a> {
     /// `None` if the weights, which must not be negative, are too few to have a tail.
     pub fn split(weights: &'a mut [f64], efficiency: f64) -> Option<Self> {
         let length = Some(tail_length(weights.len(), efficiency)).filter(|&it| it >= FEWEST)?;
