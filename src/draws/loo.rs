@@ -104,7 +104,7 @@ impl Loo {
         }
         check_entries(WHAT, log_likelihood, 0)?;
         let totals = log_likelihood.sum_axis(Axis(2)).insert_axis(Axis(2));
-        let mut terms = Terms::new(totals.view(), log_likelihood.dim().2)?;
+        let mut terms = LooTerms::new(totals.view(), log_likelihood.dim().2)?;
         terms.extend(log_likelihood);
         terms.finish()
     }
@@ -120,7 +120,7 @@ impl Loo {
         Error::check_count("the number of observations", observations)?;
         let ((chains, length, width), block) = (draws.values.dim(), block.clamp(1, observations));
         let (mut room, mut draw) = (zeros(WHAT, (chains, length, block))?, vec![0.0; width]);
-        let mut terms = Terms::new(draws.view(), observations)?;
+        let mut terms = LooTerms::new(draws.view(), observations)?;
         for first in (0..observations).step_by(block) {
             let range = first..observations.min(first + block);
             let mut values = room.slice_mut(s![.., .., ..range.len()]);
@@ -171,7 +171,7 @@ impl fmt::Display for Loo {
 }
 
 /// The terms of the observations so far.
-struct Terms {
+struct LooTerms {
     terms: Vec<LooTerm>,
     draws: usize,
     efficiency: f64,
@@ -186,7 +186,7 @@ struct LooTerm {
     pareto_k: f64,
 }
 
-impl Terms {
+impl LooTerms {
     /// The relative efficiency is the mean of that of `quantities`, which are by chain and draw. It is 1
     /// for a single chain, as in ArviZ.
     fn new(quantities: ArrayView3<'_, f64>, observations: usize) -> Result<Self> {
