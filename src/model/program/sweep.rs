@@ -184,8 +184,9 @@ impl Sweep<'_> {
                 let (adjoint, weights) = (adjoints[out], part.data(weights));
                 let run = &mut adjoints[part.slot(run)..][..part.count];
                 add_chained(simd, run, [Factor::Same(adjoint), weights]);
-                for row in part.count / S::F64_LANES * S::F64_LANES..part.count {
-                    run[row] += chained(adjoint, weights.at(row));
+                let whole = part.count / S::F64_LANES * S::F64_LANES;
+                for (row, sum) in (whole..).zip(&mut run[whole..]) {
+                    *sum += chained(adjoint, weights.at(row));
                 }
             }
             Step::Gather { out, first, ref members, .. } => {

@@ -158,5 +158,5 @@ pub fn solve<'a, T: Copy + Into<Real> + 'a>(
             *slope = -by_vector[index / size] * x[index % size];
         }
     };
-    custom(&[reals(vector), reals(&matrix)].concat(), size, function, adjoint)
+    custom(&[reals(vector), reals(matrix)].concat(), size, function, adjoint)
 }

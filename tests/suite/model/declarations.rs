@@ -68,6 +68,30 @@ fn priors_give_their_constraints_and_jacobians() {
     assert_means(&model.prior_predictive(4_000, 1).unwrap(), &constrained_means());
 }
 
+/// The covariance is a variable here, and the rows are one batch.
+#[test]
+fn correlated_rows_have_the_density_of_each() {
+    let rows: Vec<[f64; 2]> = (0..20).map(f64::from).map(|t| [t.sin(), (2.0 * t).cos()]).collect();
+    let model = Model::new(|m| {
+        let (sd, correlation) = (m.scalar("sd", half_flat()), m.correlation("r", lkj(2, 1.0)));
+        let between = sd * correlation[[1, 0]];
+        let pair =
+            multivariate_normal([0.0; 2], &array![[sd * sd, between], [between, 1.0.into()]]);
+        rows.iter().for_each(|row| m.observe_joint(row, pair.clone()));
+    });
+    let (sd, r) = (2.0, -0.6_f64);
+    let of_row = |&[x, y]: &[f64; 2]| {
+        let square = ((x / sd).powi(2) - 2.0 * r * x / sd * y + y * y) / (1.0 - r * r);
+        -0.5 * square - (TAU * sd * (1.0 - r * r).sqrt()).ln()
+    };
+    let exact = rows.iter().map(of_row).sum::<f64>() - 2_f64.ln();
+    assert_relative_eq!(
+        model.unwrap().log_density(&[sd, 1.0, r, r, 1.0]),
+        exact,
+        max_relative = 1e-13
+    );
+}
+
 /// With no data the evidence is 1 whatever the prior's constant, so these are checked by integration.
 #[test]
 fn stretched_and_ordered_priors_integrate_to_one() {

@@ -280,3 +280,19 @@ fn each_posterior_matches_its_reference() {
         }
     }
 }
+
+/// Each has tops that hold no mass: down the neck of a scale, or at a persistence near −1.
+#[cfg(test)]
+#[test]
+#[ignore = "takes several seconds"]
+fn the_search_for_modes_neither_refuses_nor_dwarfs_a_large_hierarchy() {
+    for name in ["volatility", "item_response"] {
+        let model = model(name, &super::data::read(name)).unwrap();
+        for seed in 1..=2 {
+            let draws = ergodic::run::Run::new().draws(10).seed(seed).fit(&model).unwrap();
+            // Sampling 4 × 1,000 draws takes 30,000 gradients, and a warm-up down a neck over 150,000.
+            let evaluations = draws.tally().evaluations;
+            assert!(evaluations < 120_000, "{name}, seed {seed}: {evaluations}");
+        }
+    }
+}

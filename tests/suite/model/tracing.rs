@@ -56,7 +56,8 @@ fn wrong_sizes_are_errors() {
     assert!(matches!(Traced::new(0, |_| 0.0.into()), Err(Error::InvalidCount { .. })));
     assert!(matches!(Traced::new(usize::MAX, |x| x[0]), Err(Error::TooLarge { .. })));
     let wide = Array2::<f64>::ones((2, 3));
-    let closures: [&dyn Fn(&[Real]) -> Real; 5] = [
+    type Density<'a> = &'a dyn Fn(&[Real]) -> Real;
+    let closures: [Density<'_>; 5] = [
         &|x| dot([1.0; 3], x),
         &|x| mat_vec(&wide, x)[1],
         &|x| cholesky(&wide)[[1, 1]] + x[0],

@@ -65,8 +65,9 @@ enum Task {
     /// Describe the mode where they are.
     Survey,
     Scout,
-    /// Tune the kernel in each mode.
+    /// Tune the kernel in each other mode, and then in the first if any of those proves real.
     Settle,
+    SettleHome,
     /// Try the jumps.
     Weigh,
     /// Say where the modes are, since there are too many.
@@ -90,6 +91,8 @@ pub(super) struct Atlas<State> {
     /// The chains' recent draws in the first mode, and the places of the other chains.
     draws: Vec<Visit>,
     strays: Vec<Visit>,
+    /// Where a chain in the first mode was.
+    typical: Vec<f64>,
     /// Whether some chain is surely not in the first mode.
     is_scattered: bool,
     basins: Vec<Basin>,
@@ -135,11 +138,12 @@ impl<State: Clone> Atlas<State> {
             point: own[own.len() - 1].point.clone(),
             level: *level,
         };
-        let strays = places[1..].iter().map(last).collect();
+        let (typical, strays) = (last(&places[0]).point, places[1..].iter().map(last).collect());
         Self {
             task: Task::Survey,
             draws,
             strays,
+            typical,
             is_scattered: false,
             basins: Vec::new(),
             settlements: Vec::new(),
@@ -180,12 +184,12 @@ impl<State: Clone> Atlas<State> {
             Task::Scout => self.scout(share, terrain, rng, report)?,
             Task::Settle => {
                 let mut left = FOR_DOUBTFUL_TOPS + self.budget;
-                for number in share.items(0, self.basins.len()) {
+                for number in share.items(1, self.basins.len()) {
                     let Basin { is_peak, has_chains, .. } = self.basins[number];
-                    let is_sure = number == 0 || is_peak || has_chains;
+                    let is_sure = is_peak || has_chains;
                     if is_sure || left > 0.0 {
                         let (mode, before) =
-                            ((self.basins.as_slice(), number), report.tally.evaluations);
+                            ((self.basins.as_slice(), number, None), report.tally.evaluations);
                         let most = if is_sure { f64::INFINITY } else { left };
                         self.settlements
                             .extend(Settlement::found(kernel, mode, most, terrain, rng, report)?);
@@ -193,6 +197,17 @@ impl<State: Clone> Atlas<State> {
                             if is_sure { 0.0 } else { (report.tally.evaluations - before) as f64 };
                     }
                 }
+            }
+            Task::SettleHome if share.number == 0 => {
+                let home = (self.basins.as_slice(), 0, Some(self.typical.as_slice()));
+                self.settlements.extend(Settlement::found(
+                    kernel,
+                    home,
+                    f64::INFINITY,
+                    terrain,
+                    rng,
+                    report,
+                )?);
             }
             Task::Weigh => {
                 let (all, objective) = (self.settlements.len(), &mut terrain.objective(report));
@@ -202,7 +217,7 @@ impl<State: Clone> Atlas<State> {
                 }
             }
             Task::Refuse => return Err(self.too_many(terrain)),
-            Task::Survey | Task::Done => {}
+            Task::Survey | Task::SettleHome | Task::Done => {}
         }
         Ok(())
     }
@@ -285,13 +300,15 @@ impl<State: Clone> Atlas<State> {
                         self.settlements[k] = other.settlements[k].clone();
                     }
                 }
-                Task::Survey | Task::Refuse | Task::Done => {}
+                Task::Survey | Task::SettleHome | Task::Refuse | Task::Done => {}
             }
         }
         self.task = match self.task {
             Task::Survey | Task::Scout if self.basins.is_empty() => Task::Done,
             Task::Survey | Task::Scout => self.after_scouting(),
-            Task::Settle => self.after_settling(),
+            Task::Settle if self.settlements.is_empty() && !self.is_scattered => Task::Done,
+            Task::Settle => Task::SettleHome,
+            Task::SettleHome => self.after_settling(),
             Task::Weigh | Task::Refuse | Task::Done => Task::Done,
         };
     }
@@ -409,7 +426,10 @@ impl<State: Clone> Atlas<State> {
         };
         let is_refused = notable().any(|mode| mode.overlap < LEAST_OVERLAP && is_sure(mode));
         modes.sort_by(|a, b| b.1.total_cmp(&a.1));
-        modes.retain(|(_, weight)| *weight > NEGLIGIBLE);
+        let least = |mode: &Settlement<State>| {
+            if mode.overlap < LEAST_OVERLAP { NOTABLE } else { NEGLIGIBLE }
+        };
+        modes.retain(|(mode, weight)| *weight > least(mode));
         if is_refused {
             let (points, weights) = modes.into_iter().map(|(mode, w)| (mode.natural, w)).unzip();
             let reason = "whose shapes differ too much for the chains to jump between them";

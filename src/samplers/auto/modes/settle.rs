@@ -50,7 +50,7 @@ impl<State> Settlement<State> {
     /// take over `most_evaluations`.
     pub fn found<K: TerrainKernel<State = State>>(
         kernel: &K,
-        (basins, number): (&[Basin], usize),
+        (basins, number, typical): (&[Basin], usize, Option<&[f64]>),
         most_evaluations: f64,
         terrain: &Terrain<'_>,
         rng: &mut ChainRng,
@@ -73,7 +73,9 @@ impl<State> Settlement<State> {
         let is_central =
             basin.is_wide && scratch.evaluate_start_with_gradient(ground, centre, gradient).is_ok();
         scratch.check_interrupted()?;
-        let start = if is_central { centre } else { &basin.top.point };
+        // So may a top that is no peak. A `typical` point might be outside a peak's fence.
+        let start = typical.filter(|_| !basin.is_peak);
+        let start = start.unwrap_or(if is_central { centre } else { &basin.top.point });
         let outcome = warm_up(kernel, ground, (start, most_evaluations), rng, scratch);
         report.tally.evaluations += scratch.tally.evaluations;
         let (states, draws) = match outcome {

@@ -12,7 +12,7 @@ use crate::linalg::vector::{dot, vectorised};
 use crate::samplers::core::Metric;
 
 /// Beyond this dimension a dense metric costs too much to fit, to apply and to store.
-pub(super) const DENSE_LIMIT: usize = 256;
+pub(crate) const DENSE_LIMIT: usize = 256;
 
 /// The most rows that a low-rank fit searches for directions, and the most directions.
 const SEARCHED_ROWS: usize = 128;

@@ -8,6 +8,7 @@ mod pool;
 mod secant_scales;
 mod window;
 
+pub(crate) use self::fisher::DENSE_LIMIT;
 use self::secant_scales::SecantScales;
 use self::window::GradientWindow;
 use crate::error::Result;

@@ -19,6 +19,7 @@ use self::survey::Survey;
 use super::map::{Layer, TransportMap};
 use crate::error::Result;
 use crate::samplers::core::{AnyDensity, Report};
+use crate::samplers::hamiltonian::DENSE_LIMIT;
 
 /// No further layer is tried after this many values and gradients, and so many more a coordinate.
 const BUDGET: usize = 5_000;
@@ -92,7 +93,9 @@ fn standardise(mut survey: Survey, mut skewed: Vec<usize>, probe: &mut Probe<'_>
     }
 
     let rest: Vec<usize> = (0..dimension).filter(|&i| !survey.is_standard[i]).collect();
-    if rest.len() > LARGE
+    // Far from a normal, the Hessian at one point is worse than a metric that is fitted to draws.
+    let is_normal = 2 * rest.iter().filter(|&&i| survey.is_normal(i)).count() > rest.len();
+    if rest.len() > if is_normal || !probe.has_gradient { LARGE } else { DENSE_LIMIT }
         && rest.iter().any(|&i| survey.dependence(i) > INDEPENDENT)
         && let Some(layer) = conditional::constant(&rest, &survey, probe)?
     {

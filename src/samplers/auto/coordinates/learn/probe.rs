@@ -13,7 +13,7 @@ const MOST_PANICS: usize = 8;
 pub(super) struct Probe<'a> {
     density: &'a AnyDensity<'a>,
     report: &'a mut Report,
-    has_gradient: bool,
+    pub has_gradient: bool,
     work: RefCell<Workspace>,
     pub map: TransportMap,
     /// Where the chains have been, in the order of their log densities.
