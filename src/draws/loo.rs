@@ -14,6 +14,7 @@ use super::r_hat_ess::CentredChains;
 use super::stored::{check_entries, zeros};
 use super::{Draws, Estimate};
 use crate::error::{Error, Result};
+use crate::linalg::math::exponentiate;
 use crate::linalg::vector::{in_lanes, largest_size, scale, sum};
 use crate::support::memory;
 
@@ -242,7 +243,8 @@ impl LooTerm {
         let most = in_lanes(log_likelihoods, f64::MIN, |x| x, |a, b| if b > a { b } else { a });
         // The ratios are reciprocals of likelihoods, so one exponential gives both.
         ratios.clear();
-        ratios.extend(log_likelihoods.iter().map(|value| (least - value).exp().max(LEAST_RATIO)));
+        ratios.extend(log_likelihoods.iter().map(|value| least - value));
+        exponentiate(ratios, LEAST_RATIO);
         let (unit, likelihoods): (f64, f64) = if (least - most).exp() > LEAST_RATIO {
             (least, in_lanes(ratios, 0.0, f64::recip, |a, b| a + b))
         } else {

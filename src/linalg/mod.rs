@@ -11,6 +11,7 @@ pub(crate) mod eigen;
 pub(crate) mod envelope;
 pub(crate) mod gram;
 pub(crate) mod krylov;
+pub(crate) mod math;
 pub(crate) mod ordering;
 pub(crate) mod packed;
 pub(crate) mod product;

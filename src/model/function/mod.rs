@@ -3,11 +3,10 @@
 mod elementary;
 mod gamma;
 mod incomplete;
-mod math;
 mod normal;
 
 pub(crate) use self::elementary::divide;
-pub(crate) use self::math::{Branchless, Libm, Math};
+pub(crate) use crate::linalg::math::{Branchless, Libm, Math};
 
 /// The most arguments that a function takes.
 pub(crate) const MOST_ARGUMENTS: usize = 3;

@@ -2,6 +2,8 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
+use pulp::{Arch, Simd, WithSimd};
+
 /// The few operations that all other functions are written in.
 pub(crate) trait Math {
     /// `a * b + c`, fused only where the processor does that quickly.
@@ -145,6 +147,25 @@ impl Math for Branchless {
         let lost = (x - (sum - 1.0)) * sum.recip();
         Self::ln(sum) + if lost.is_nan() { 0.0 } else { lost }
     }
+}
+
+/// Replaces each of `values` by its exponential, or by `least` if that is larger.
+pub(crate) fn exponentiate(values: &mut [f64], least: f64) {
+    struct Each<'a>(&'a mut [f64], f64);
+
+    impl WithSimd for Each<'_> {
+        type Output = ();
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, _: S) {
+            for x in self.0 {
+                let exp = if const { S::F64_LANES > 1 } { Branchless::exp(*x) } else { x.exp() };
+                *x = exp.max(self.1);
+            }
+        }
+    }
+
+    Arch::new().dispatch(Each(values, least));
 }
 
 #[cfg(test)]
