@@ -128,16 +128,6 @@ impl Frame {
         (image, other.log_size() - self.log_size())
     }
 
-    /// Sets the spread to that of `draws`, and returns the log mass of a normal that fits them so.
-    fn spread_over(&mut self, draws: &[Visit]) -> f64 {
-        // Medians, since the tails may be heavy. That of χ² is by Wilson and Hilferty's formula.
-        let d = self.centre.len() as f64;
-        let typical = d * (1.0 - 2.0 / (9.0 * d)).powi(3);
-        let square = median(draws.iter().map(|at| self.squared_distance(&self.centre, &at.point)));
-        self.spread = Some((square / typical).sqrt()).filter(|sd| sd.is_normal()).unwrap_or(1.0);
-        median(draws.iter().map(|at| at.level)) + 0.5 * typical + self.log_size()
-    }
-
     fn log_size(&self) -> f64 {
         self.log_volume + self.centre.len() as f64 * self.spread.ln()
     }
@@ -174,15 +164,24 @@ impl Basin {
     pub fn fit(&mut self, draws: &[Visit], moments: Frame, has_curvature: bool) {
         self.frame.spread = 1.0;
         let is_faithful = has_curvature && self.distortion(draws) < MOST_DISTORTION;
-        // Any normal overstates the mass, and the more so the worse it fits. In many dimensions the
-        // moments have no correlations, and can be off by a hundred nats.
-        self.log_mass = if has_curvature { self.frame.spread_over(draws) } else { f64::INFINITY };
+        let has_correlations = matches!(moments.metric, Metric::Dense(_));
         if !is_faithful {
             self.frame = moments;
-            self.log_mass = self.log_mass.min(self.frame.spread_over(draws));
         }
+        // Medians, since the tails may be heavy. That of χ² is by Wilson and Hilferty's formula.
+        let (frame, d) = (&mut self.frame, self.top.point.len() as f64);
+        let typical = d * (1.0 - 2.0 / (9.0 * d)).powi(3);
+        let square =
+            median(draws.iter().map(|at| frame.squared_distance(&frame.centre, &at.point)));
+        frame.spread = Some((square / typical).sqrt()).filter(|sd| sd.is_normal()).unwrap_or(1.0);
+        let top = median(draws.iter().map(|at| at.level)) + 0.5 * typical;
+        // In many dimensions a slight bend makes the frame overstate the mass by a hundred nats. If the
+        // draws are as far below the top as a normal's, Laplace's estimate is much the better.
+        let is_normal = has_curvature && (top - self.top.level).abs() < d.sqrt();
+        self.log_mass =
+            if is_normal && !has_correlations { self.log_evidence } else { top + frame.log_size() };
         self.is_wide =
-            if is_faithful { self.frame.spread > WIDE } else { has_curvature || !self.is_peak };
+            if is_faithful { frame.spread > WIDE } else { has_curvature || !self.is_peak };
     }
 
     fn distortion(&self, draws: &[Visit]) -> f64 {
