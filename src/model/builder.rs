@@ -78,8 +78,8 @@ impl ModelBuilder {
     /// Declares `length` increasing numbers, which are draws from this prior once sorted. Use it to
     /// tell the components of a mixture apart, or for the cut points of an ordinal response.
     pub fn ordered(&mut self, name: &str, length: usize, prior: impl Univariate) -> Vec<Real> {
-        let orders: f64 = (1..=length.min(1 << 30)).map(|count| (count as f64).ln()).sum();
-        self.log_priors.push(own_term(orders.into()));
+        // Each of the length! orders of the draws gives the same vector.
+        self.log_priors.push(own_term(Real::from(length as f64 + 1.0).ln_gamma()));
         self.block(&inputs(length), |i| format!("{name}[{i}]"), prior, Arrangement::Sorted)
     }
 

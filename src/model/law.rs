@@ -9,7 +9,8 @@ use crate::samplers::ChainRng;
 pub(super) type ValueOf<'a> = dyn FnMut(Real) -> f64 + 'a;
 
 pub(super) trait Law: Send + Sync {
-    fn each_argument(&self, visit: &mut dyn FnMut(Argument));
+    /// `visit` returns the argument or its value, from which later arguments may be computed.
+    fn each_argument(&self, visit: &mut dyn FnMut(Argument) -> Real);
 
     /// The numbers in one draw.
     fn width(&self) -> usize;
@@ -32,8 +33,9 @@ impl dyn Law {
     ) -> Result<()> {
         let mut first = None;
         self.each_argument(&mut |Argument { name, value, domain }| {
-            let flaw = value_of(value).and_then(|x| Some((name, x, domain.refuses(x)?)));
-            first = first.or(flaw);
+            let Some(number) = value_of(value) else { return value };
+            first = first.or(domain.refuses(number).map(|expected| (name, number, expected)));
+            number.into()
         });
         let Some((name, value, expected)) = first else { return Ok(()) };
         Err(Error::InvalidValue { place: place(name), value, expected })
@@ -49,8 +51,8 @@ impl<D: Univariate> OfOne<D> {
 }
 
 impl<D: Univariate> Law for OfOne<D> {
-    fn each_argument(&self, visit: &mut dyn FnMut(Argument)) {
-        let _ = self.0.map_arguments(&mut |argument| (visit(argument), argument.value).1);
+    fn each_argument(&self, mut visit: &mut dyn FnMut(Argument) -> Real) {
+        let _ = self.0.map_arguments(&mut visit);
     }
 
     fn width(&self) -> usize {
@@ -74,8 +76,8 @@ impl<D: Univariate> Law for OfOne<D> {
 pub(super) struct OfSeveral<D>(pub D);
 
 impl<D: Multivariate> Law for OfSeveral<D> {
-    fn each_argument(&self, visit: &mut dyn FnMut(Argument)) {
-        let _ = self.0.map_arguments(&mut |argument| (visit(argument), argument.value).1);
+    fn each_argument(&self, mut visit: &mut dyn FnMut(Argument) -> Real) {
+        let _ = self.0.map_arguments(&mut visit);
     }
 
     fn width(&self) -> usize {

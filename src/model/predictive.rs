@@ -88,7 +88,10 @@ impl Model {
         self.log_likelihoods()?;
         let mut arguments: Vec<Term> = Vec::new();
         for observation in &self.declared.observations {
-            observation.law.each_argument(&mut |argument| arguments.push(argument.value.term));
+            observation.law.each_argument(&mut |argument| {
+                arguments.push(argument.value.term);
+                argument.value
+            });
         }
         let (program, mut numbers) =
             (Program::of_terms(&self.graph, &arguments), vec![0.0; arguments.len()]);

@@ -26,6 +26,12 @@ const LONG_PATTERN: u32 = 64;
 /// Nodes and operands are numbered in 32 bits, with room for the padding of a program.
 const MOST_ENTRIES: usize = 1 << 30;
 
+/// More results than this may be why a trace has failed. Chosen by hand.
+const MOST_PLACEHOLDERS: usize = 1 << 22;
+
+/// What a coordinate comes to, with the name and the prior that a model keeps for it.
+const BYTES_AN_INPUT: f64 = 250.0;
+
 /// The trace of a constant, and of what was computed from a variable of another trace.
 pub(super) const NO_TRACE: u32 = 0;
 const STRAY: u32 = u32::MAX;
@@ -137,7 +143,8 @@ pub fn variable(term: Term) -> Real {
 pub fn inputs(count: usize) -> Vec<Real> {
     let add = |recorder: &mut TraceRecorder| {
         recorder.count(count)?;
-        let mut reals = memory::try_reserved("tracing", count)?;
+        memory::check("tracing", BYTES_AN_INPUT * count as f64)?;
+        let mut reals = Vec::with_capacity(count);
         let size = if count <= SHORT_BLOCK { 1 } else { count };
         while reals.len() < count {
             let first = recorder.graph.dimension as u32;
@@ -152,9 +159,7 @@ pub fn inputs(count: usize) -> Vec<Real> {
 
 /// Results that let the closure run on after a failure, unless their number was its cause.
 pub(super) fn placeholders(count: usize) -> Vec<Real> {
-    let Ok(mut reals) = memory::try_reserved("tracing", count) else { return Vec::new() };
-    reals.resize(if count > MOST_ENTRIES { 0 } else { count }, UNRECORDED);
-    reals
+    vec![UNRECORDED; if count > MOST_PLACEHOLDERS { 0 } else { count }]
 }
 
 #[track_caller]

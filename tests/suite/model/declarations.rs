@@ -233,14 +233,16 @@ fn a_mistake_is_an_error_that_names_its_place() {
             "the sd of a normal for the parameter y[0] is 0.0",
         ),
         (|m, _| _ = m.scalar("y", poisson(3.0)), "the prior for the parameter y is discrete"),
-        (|m, _| _ = m.vector("y", usize::MAX, flat()), "tracing needs"),
+        (|m, _| _ = m.ordered("y", usize::MAX, flat()), "tracing needs"),
         (|m, x| m.start_at(x.exp(), 1.0), "is not a parameter"),
         (|m, x| m.start_at(x, f64::NAN), "the start for the parameter x is NaN"),
     ];
     for (mistake, expected) in mistakes {
         let outcome = Model::new(|m| {
             let x = m.scalar("x", normal(0.0, 1.0));
-            m.observe(0.0, normal(x, 1.0));
+            // Their width and their sum of weights are variables, and must not get the blame.
+            let share = m.scalar("share", uniform(0.0, x.logistic()));
+            m.observe(0.0, mixture_of_two(share, normal(x, 1.0), cauchy(0.0, 1.0)));
             mistake(m, x);
         });
         let message = outcome.unwrap_err().to_string();
