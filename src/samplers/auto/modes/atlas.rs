@@ -426,15 +426,17 @@ impl<State: Clone> Atlas<State> {
         };
         let is_refused = notable().any(|mode| mode.overlap < LEAST_OVERLAP && is_sure(mode));
         modes.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let least = |mode: &Settlement<State>| {
-            if mode.overlap < LEAST_OVERLAP { NOTABLE } else { NEGLIGIBLE }
-        };
-        modes.retain(|(mode, weight)| *weight > least(mode));
         if is_refused {
+            // The second may seem negligible by one estimate of its mass, and not by the other.
+            modes.truncate(modes.partition_point(|(_, weight)| *weight > NEGLIGIBLE).max(2));
             let (points, weights) = modes.into_iter().map(|(mode, w)| (mode.natural, w)).unzip();
             let reason = "whose shapes differ too much for the chains to jump between them";
             return Err(Error::SeparateModes { points, weights, reason });
         }
+        let least = |mode: &Settlement<State>| {
+            if mode.overlap < LEAST_OVERLAP { NOTABLE } else { NEGLIGIBLE }
+        };
+        modes.retain(|(mode, weight)| *weight > least(mode));
         if matches!(&modes[..], [(only, _)] if only.is_home) && !self.is_scattered {
             modes.clear();
         }
