@@ -32,6 +32,18 @@ impl Coordinate {
     }
 }
 
+/// Replaces some `parameters` by their inputs, and sets those in `values` for the bounds of later ones.
+pub(super) fn set_inputs(
+    coordinates: &[Coordinate],
+    parameters: &mut [f64],
+    values: &mut LazyValues<'_>,
+) {
+    for (x, coordinate) in parameters.iter_mut().zip(coordinates) {
+        *x = coordinate.input(*x, values);
+        values.set(coordinate.input, *x);
+    }
+}
+
 /// Parameters that are independent draws from one prior.
 pub(super) struct PriorBlock {
     pub coordinates: Range<usize>,

@@ -1,9 +1,6 @@
 //! A model's prior and likelihood apart, for SMC and tempering.
 
-use std::sync::Arc;
-
-use super::declared::Arrangement;
-use super::program::{Program, Total};
+use super::declared::{Arrangement, set_inputs};
 use super::trace::LazyValues;
 use super::{Model, Traced};
 use crate::error::{Error, Result};
@@ -49,10 +46,11 @@ impl Model {
     ) -> Result<Smc<Traced, impl Fn(&mut [f64], &mut ChainRng) + Sync, impl Fn(&[f64]) -> f64 + Sync>>
     {
         self.check_proper()?;
-        let log_prior = self.traced(&self.log_prior);
+        let log_prior = Traced::compiled(&self.graph, &self.log_prior);
         let draw = |point: &mut [f64], rng: &mut ChainRng| _ = self.draw_prior(point, rng);
         let prior = Prior::new(self.graph.dimension, draw, move |x| log_prior.log_density(x));
-        Ok(Smc::new(prior, self.traced(&self.log_likelihood)).constraints(self.constraints()))
+        Ok(Smc::new(prior, Traced::compiled(&self.graph, &self.log_likelihood))
+            .constraints(self.constraints()))
     }
 
     /// Parallel tempering between the model's prior and its posterior, for
@@ -71,16 +69,16 @@ impl Model {
                 constraints.lift(point, free, rng);
             });
         };
-        let log_prior = in_free_coordinates(constraints, self.traced(&self.log_prior), true);
-        let log_likelihood =
-            in_free_coordinates(constraints, self.traced(&self.log_likelihood), false);
+        let log_prior =
+            in_free_coordinates(constraints, Traced::compiled(&self.graph, &self.log_prior), true);
+        let log_likelihood = in_free_coordinates(
+            constraints,
+            Traced::compiled(&self.graph, &self.log_likelihood),
+            false,
+        );
         let prior = Prior::new(constraints.free_length(), draw, log_prior);
         let tempering = ParallelTempering::with_prior(prior, log_likelihood);
         Ok(Constrained::new(self.constraints(), (), |_| tempering))
-    }
-
-    fn traced(&self, total: &Total) -> Traced {
-        Traced(Arc::new(Program::of_total(&self.graph, total)))
     }
 
     pub(super) fn check_proper(&self) -> Result<()> {
@@ -100,12 +98,7 @@ impl Model {
             if block.arrangement == Arrangement::Sorted {
                 drawn.sort_unstable_by(f64::total_cmp);
             }
-            for (x, coordinate) in
-                drawn.iter_mut().zip(&self.declared.coordinates[block.coordinates.clone()])
-            {
-                *x = coordinate.input(*x, &mut values);
-                values.set(coordinate.input, *x);
-            }
+            set_inputs(&self.declared.coordinates[block.coordinates.clone()], drawn, &mut values);
         }
         values
     }

@@ -1,7 +1,6 @@
 //! A model, and the density that it is.
 
 use std::fmt;
-use std::sync::Arc;
 
 use super::declared::Declared;
 use super::program::{Program, Total};
@@ -79,10 +78,7 @@ impl Model {
         Error::check_names(&declared.names, declared.names.len())?;
         let model = Self {
             constraints: declared.constraints(),
-            posterior: Traced(Arc::new(Program::of_total(
-                &graph,
-                &log_prior.plus(&log_likelihood),
-            ))),
+            posterior: Traced::compiled(&graph, &log_prior.plus(&log_likelihood)),
             recorded: Program::of_terms(&graph, &declared.recorded),
             start: Vec::new(),
             graph,

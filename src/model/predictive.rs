@@ -5,6 +5,7 @@ use std::ops::Range;
 use ndarray::{Array3, ArrayViewMut1};
 
 use super::Model;
+use super::declared::set_inputs;
 use super::program::Program;
 use super::trace::{LazyValues, Real, Term};
 use crate::draws::{Draws, Loo, bad_row, zeros};
@@ -225,10 +226,7 @@ impl<'a> PointReader<'a> {
         self.point.iter_mut().zip(&self.columns).for_each(|(x, &column)| *x = draw(column));
         if let Some(values) = &mut self.bounds {
             values.forget();
-            for (x, coordinate) in self.point.iter_mut().zip(&self.model.declared.coordinates) {
-                *x = coordinate.input(*x, values);
-                values.set(coordinate.input, *x);
-            }
+            set_inputs(&self.model.declared.coordinates, &mut self.point, values);
         }
         &self.point
     }

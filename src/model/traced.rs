@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::program::{Program, Total};
-use super::trace::{Real, inputs, trace};
+use super::trace::{Real, TraceGraph, inputs, trace};
 use crate::error::{Error, Result};
 use crate::target::{DensityError, GradientDensity, TargetDensity};
 
@@ -26,7 +26,7 @@ use crate::target::{DensityError, GradientDensity, TargetDensity};
 /// ```
 #[derive(Clone)]
 #[doc(alias("autodiff", "jit", "tape"))]
-pub struct Traced(pub(super) Arc<Program>);
+pub struct Traced(Arc<Program>);
 
 impl Traced {
     /// Traces a `log_density` of so many coordinates.
@@ -41,7 +41,11 @@ impl Traced {
     pub fn new(dimension: usize, log_density: impl FnOnce(&[Real]) -> Real) -> Result<Self> {
         Error::check_count("the dimension", dimension)?;
         let (total, graph) = trace(|| Ok(Total::of(log_density(&inputs(dimension)))))?;
-        Ok(Self(Arc::new(Program::of_total(&graph, &total))))
+        Ok(Self::compiled(&graph, &total))
+    }
+
+    pub(super) fn compiled(graph: &TraceGraph, total: &Total) -> Self {
+        Self(Arc::new(Program::of_total(graph, total)))
     }
 
     /// The number of coordinates. A point of another length is an error when it is evaluated.

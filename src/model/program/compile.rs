@@ -30,13 +30,14 @@ impl Program {
         }
         compiler.sum(TOTAL_SLOT as u32, terms);
         let mut program = compiler.finish();
+        let shared_slopes = program.slopes;
 
         in_plates.sort_by_key(|(batch, _)| graph.batch(*batch).length);
         let mut in_plates = in_plates.into_iter().peekable();
         schedule.each_plate(|batches| {
             let length = graph.batch(batches[0]).length;
             let rows = length as usize;
-            (compiler.slots, compiler.slopes) = (program.shared_slots, compiler.shared_slopes);
+            (compiler.slots, compiler.slopes) = (program.shared_slots, shared_slopes);
             batches.iter().for_each(|&batch| compiler.batch(batch));
             while let Some((batch, weights)) =
                 in_plates.next_if(|(batch, _)| graph.batch(*batch).length == length)
@@ -92,7 +93,6 @@ struct Compiler<'a> {
     steps: Vec<Step>,
     slots: usize,
     slopes: usize,
-    shared_slopes: usize,
     is_in_plate: bool,
 }
 
@@ -106,7 +106,6 @@ impl<'a> Compiler<'a> {
             steps: Vec::new(),
             slots: INPUTS + graph.dimension,
             slopes: 0,
-            shared_slopes: 0,
             is_in_plate: false,
         };
         schedule.each_shared(|batches| compiler.level(batches));
@@ -117,10 +116,9 @@ impl<'a> Compiler<'a> {
     fn finish(&mut self) -> Program {
         // A plate may read whole lanes from the last slot.
         let slots = self.slots.next_multiple_of(LANES) + LANES;
-        self.shared_slopes = self.slopes.next_multiple_of(LANES);
         self.is_in_plate = true;
         let (dimension, steps) = (self.graph.dimension, mem::take(&mut self.steps));
-        let slopes = self.shared_slopes;
+        let slopes = self.slopes.next_multiple_of(LANES);
         Program { dimension, steps, shared_slots: slots, slots, slopes, ..Program::default() }
     }
 
