@@ -75,6 +75,21 @@ pub enum Flaw {
         /// The tail ESS that would pass.
         needed: f64,
     },
+    /// The density has a tail that no chain has reached, and that would change an estimate. Only a run
+    /// with no set length looks for one.
+    #[error(
+        "about {mass:.1e} of the mass lies beyond all draws of {parameter}, which would change its \
+         estimates by {errors:.1} standard errors"
+    )]
+    #[non_exhaustive]
+    MissedTail {
+        /// The parameter's name.
+        parameter: String,
+        /// The probability beyond its least and greatest draws. It tends to be understated.
+        mass: f64,
+        /// What that would add to its sd or to a tail probability, in their Monte Carlo errors.
+        errors: f64,
+    },
     /// A chain stayed at one point for far longer than chance allows, and for much of the run.
     #[error(
         "chain {chain} stuck at one point for {steps} steps, so the draws may miss a neck, a pole \
@@ -171,6 +186,10 @@ impl Flaw {
                 "run the chains longer, or choose coordinates of more even scale",
                 "choose coordinates of more even scale, such as the logarithm of a spread",
             ),
+            Self::MissedTail { .. } => {
+                let advice = "use `Auto`, which reparameterises, or write a hierarchy non-centred";
+                (advice, advice)
+            }
             _ => return None,
         };
         Some(if has_given_up { then } else { first })
@@ -183,7 +202,7 @@ impl Flaw {
             Self::ChainsDisagree { r_hat, .. } => r_hat.min(f64::MAX),
             // Chains that are far apart matter more, and a slight disagreement less.
             Self::Divergences { .. } | Self::AtEdge { .. } | Self::CutByNan { .. } => 1.5,
-            Self::LongStay { .. } | Self::HeavyTail { .. } => 1.2,
+            Self::LongStay { .. } | Self::HeavyTail { .. } | Self::MissedTail { .. } => 1.2,
             Self::Neck { .. } => 1.005,
             Self::TooShort { .. } | Self::Constant { .. } | Self::ShortOfGoal { .. } => 1.0,
             Self::FewEffectiveDraws { ess, .. } => -ess,

@@ -15,6 +15,7 @@ mod histogram;
 mod keys;
 mod loo;
 mod merge;
+mod missed_tail;
 mod moments;
 mod names;
 pub(crate) mod psis;
@@ -32,6 +33,7 @@ pub use estimate::Estimate;
 pub use flaw::Flaw;
 pub use histogram::Histogram;
 pub use loo::Loo;
+pub use missed_tail::TailScan;
 pub(crate) use moments::Running;
 pub use moments::{Moments, ParameterMoments};
 #[cfg(any(feature = "csv", feature = "plot"))]

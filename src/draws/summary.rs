@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::diagnostics::{FEWEST_DRAWS, NormalScores, SummaryBuffers};
 use super::names::Names;
 use super::verdict::{ParameterFacts, RunFacts, Strictness};
-use super::{Draws, Verdict};
+use super::{Draws, Flaw, Verdict};
 use crate::error::Result;
 use crate::support::table;
 
@@ -110,6 +110,11 @@ impl Summary {
         let (run, description) = (RunFacts::of(of, &parameters), of.description.clone());
         let verdict = judge(&parameters, &run, strictness);
         Ok(Self { parameters, names: of.names.clone(), verdict, run, description })
+    }
+
+    /// The same estimates, with a verdict of this one `flaw`.
+    pub(crate) fn failing(self, flaw: Flaw) -> Self {
+        Self { verdict: Verdict::from_flaw(flaw), ..self }
     }
 
     /// Whether the draws can be trusted.

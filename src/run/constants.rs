@@ -24,6 +24,13 @@ impl<'a, S: Sampler> Outset<'a, S> {
         Self { write, shared, coordinates: sampler.coordinates(&chains[0].state).map(Vec::from) }
     }
 
+    /// The numbers that are recorded of `point`.
+    pub fn row(&self, point: &S::Point) -> Vec<f64> {
+        let mut row = vec![0.0; self.shared.len()];
+        (self.write)(point, &mut row);
+        row
+    }
+
     /// The recorded numbers that all chains now share for a reason: they depend only on coordinates
     /// that have moved, or several chains have come to them from elsewhere.
     pub fn constants(&self, sampler: &S, chains: &[Chain<S::State>]) -> Vec<usize> {

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use rand::RngExt;
+
 use super::Starts;
 use super::constants::Outset;
 use super::progress::{Pulse, Tracker};
 use super::threads::on_threads;
-use crate::draws::LOG_DENSITY;
+use crate::draws::{LOG_DENSITY, TailScan};
 use crate::error::Result;
 use crate::samplers::{Chain, ChainRng, Report, Sampler, Tuning, Warmup};
 use crate::support::memory;
@@ -23,6 +25,9 @@ pub(super) trait Chains {
 
     /// The recorded numbers that may rightly stay as they now are.
     fn constants(&self) -> Vec<usize>;
+
+    /// Scans of the target's tails, as recorded numbers, from a chain that has taken so many `steps`.
+    fn scan_tails(&mut self, steps: usize, tracker: &Tracker) -> Result<Vec<TailScan<Vec<f64>>>>;
 
     /// Drops all chains but those `kept`, and returns what warm-up chose.
     fn end_warmup(&mut self, kept: Range<usize>) -> Option<String>;
@@ -163,6 +168,21 @@ where
 
     fn constants(&self) -> Vec<usize> {
         self.outset.as_ref().map_or(Vec::new(), |then| then.constants(self.sampler, &self.chains))
+    }
+
+    fn scan_tails(&mut self, steps: usize, tracker: &Tracker) -> Result<Vec<TailScan<Vec<f64>>>> {
+        let Chain { state, rng, report } = &mut self.chains[0];
+        // With a generator and a report of their own, the scans change no later draw.
+        let rng = &mut ChainRng::new(rng.clone().random());
+        let own = &mut Report { alarm: tracker.alarm.clone(), ..Report::default() };
+        let scans = self.sampler.scan_tails(state, steps, rng, own)?;
+        report.tally.evaluations += own.tally.evaluations;
+        let Some(outset) = &self.outset else { return Ok(Vec::new()) };
+        let record = |TailScan { direction, points }: TailScan<S::Point>| {
+            let rows = points.iter().map(|(point, mass)| (outset.row(point), *mass));
+            TailScan { direction, points: rows.collect() }
+        };
+        Ok(scans.into_iter().map(record).collect())
     }
 
     fn end_warmup(&mut self, kept: Range<usize>) -> Option<String> {

@@ -13,6 +13,10 @@ const MOST_DRAWS: usize = 4_000;
 /// This many divergences are no accident, and more draws would bring more of them.
 const CONCLUSIVE_DIVERGENCES: u64 = 20;
 
+/// A missed tail that is worth this many standard errors would be worth more in a longer run, unless
+/// that happened to enter it. It is the error at which an estimate counts as wrong.
+const CONCLUSIVE_ERRORS: f64 = 5.0;
+
 /// With fewer effective draws than this, a quarter of those needed, a run has most of its work ahead,
 /// and loses little by starting again.
 const STALLED_ESS: f64 = 100.0;
@@ -107,6 +111,7 @@ impl Goal {
             // One visit of a slow chain may be an accident.
             Flaw::AtEdge { .. } | Flaw::CutByNan { .. } => is_alone || kept >= MOST_DRAWS,
             Flaw::Constant { .. } => steps(draws) >= PATIENCE,
+            Flaw::MissedTail { errors, .. } => *errors > CONCLUSIVE_ERRORS,
             // More thinning would hide it, and take the chains no further in.
             Flaw::Neck { slowdown } => {
                 *slowdown > SLOWDOWN

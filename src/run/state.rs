@@ -203,10 +203,14 @@ impl RunState {
     pub fn judge(&self, run: &Run, tracker: &Tracker) -> Result<(Next, Summary)> {
         let (draws, threaded) = (&self.storage.draws, run.threads != Some(1));
         let summary = Summary::new(draws, threaded, Strictness::UntilPassed, &|| tracker.check())?;
-        let doubled =
-            self.storage.check_room(2 * self.storage.len(), Summary::workspace(draws, threaded));
-        let next = run.goal.next(draws, &summary, run.max_steps, doubled.is_ok());
-        Ok((next, summary))
+        Ok((self.next(run, &summary), summary))
+    }
+
+    fn next(&self, run: &Run, summary: &Summary) -> Next {
+        let draws = &self.storage.draws;
+        let workspace = Summary::workspace(draws, run.threads != Some(1));
+        let doubled = self.storage.check_room(2 * self.storage.len(), workspace);
+        run.goal.next(draws, summary, run.max_steps, doubled.is_ok())
     }
 
     /// Goes back to warm-up if the sampler has something new to try. All steps so far then count as
@@ -239,11 +243,19 @@ impl RunState {
             return Ok(true);
         }
         let steps = kept * draws.thin;
-        let (next, summary) = self.judge(run, tracker)?;
+        let (mut next, mut summary) = self.judge(run, tracker)?;
+        if let Next::Finish = next {
+            let (scans, draws) = (chains.scan_tails(steps, tracker)?, &mut self.storage.draws);
+            draws.tallies[0].evaluations = chains.reports()[0].tally.evaluations;
+            if let Some(flaw) = draws.missed_tail(summary.parameters(), &scans) {
+                summary = summary.failing(flaw);
+                next = self.next(run, &summary);
+            }
+        }
         if summary.verdict().converged() {
             // An earlier call with a lesser goal may have returned these draws.
             self.retunings_left = 0;
-        } else if has_stalled(draws, &summary) && self.retune(run, chains) {
+        } else if has_stalled(&self.storage.draws, &summary) && self.retune(run, chains) {
             return Ok(false);
         }
         let more = match next {

@@ -4,6 +4,7 @@ use std::mem;
 use std::sync::Arc;
 
 use super::core::{Chain, ChainRng, Identity, Report, Sampler, Tuning, Warmup};
+use crate::draws::TailScan;
 use crate::error::{Error, Place, Result, describe};
 use crate::target::{Constraints, Unconstrained};
 
@@ -246,6 +247,23 @@ impl<S: Sampler<Point = Vec<f64>>> Sampler for Constrained<S> {
             self.constraints.constrain(&free, point);
         }
         Ok(())
+    }
+
+    fn scan_tails(
+        &self,
+        state: &Self::State,
+        steps: usize,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<Vec<TailScan<Vec<f64>>>> {
+        let inner = state.inner.as_ref().expect(PRESENT);
+        let scans = self.sampler.scan_tails(inner, steps, rng, report);
+        let mut scans = scans.map_err(|error| self.renumber(error))?;
+        for (point, _) in scans.iter_mut().flat_map(|scan| &mut scan.points) {
+            let free = mem::replace(point, state.natural.clone());
+            self.constraints.constrain(&free, point);
+        }
+        Ok(scans)
     }
 
     fn describe(&self, state: &Self::State) -> Option<String> {

@@ -22,6 +22,7 @@ mod slice;
 pub mod tempering;
 #[cfg(test)]
 mod tests;
+mod transport;
 
 pub use self::adaptive_metropolis::RandomWalkMH;
 pub use self::auto::{Auto, WithGradient, WithoutGradient};

@@ -4,11 +4,13 @@ use std::fmt;
 
 use super::adapt::ProposalTuner;
 use super::proposal::MoveKind;
+use crate::draws::TailScan;
 use crate::error::{Error, Result};
 use crate::samplers::core::{
     Chain, ChainRng, Identity, Kernel, KernelOn, Metric, MetropolisChain, Position, Report,
     Sampler, Tuning, Warmup, check_coordinates,
 };
+use crate::samplers::transport::scan_tails;
 use crate::target::TargetDensity;
 
 /// Proposes the current point plus a normal step, and accepts with probability min(1, p(y) / p(x)).
@@ -217,6 +219,18 @@ impl<T: TargetDensity<[f64]>> KernelOn<T> for RandomWalkKernel {
             Some(_) => Ok(()),
             None => chain.position.spread(target, rng, report),
         }
+    }
+
+    fn scan_tails(
+        &self,
+        target: &T,
+        chain: &RandomWalkState,
+        steps: usize,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<Vec<TailScan<Vec<f64>>>> {
+        let density = &|x: &[f64], _: &mut [f64]| target.try_log_density(x);
+        scan_tails((self, target), (density, false), (chain, steps), rng, report)
     }
 
     fn identify(&self, target: &T, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {

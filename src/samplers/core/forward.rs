@@ -83,6 +83,16 @@ macro_rules! forward_sampler {
             $inner.spread(state, rng, report)
         }
 
+        fn scan_tails(
+            &$self,
+            state: &Self::State,
+            steps: usize,
+            rng: &mut $crate::samplers::core::ChainRng,
+            report: &mut $crate::samplers::core::Report,
+        ) -> $crate::Result<Vec<$crate::draws::TailScan<Self::Point>>> {
+            $inner.scan_tails(state, steps, rng, report)
+        }
+
         fn describe(&$self, state: &Self::State) -> Option<String> {
             $inner.describe(state)
         }

@@ -5,6 +5,7 @@
 //! target changes, [`move_to`](KernelOn::move_to) refreshes what the state has cached of it.
 
 use super::{Chain, ChainRng, Identity, Report, Sampler, Tuning, Warmup};
+use crate::draws::TailScan;
 use crate::error::Result;
 
 /// The half of a kernel that needs no target. The methods are those of [`Sampler`].
@@ -72,6 +73,17 @@ pub(crate) trait KernelOn<T>: Kernel {
 
     fn spread(&self, _: &T, _: &mut Self::State, _: &mut ChainRng, _: &mut Report) -> Result<()> {
         Ok(())
+    }
+
+    fn scan_tails(
+        &self,
+        _: &T,
+        _: &Self::State,
+        _steps: usize,
+        _: &mut ChainRng,
+        _: &mut Report,
+    ) -> Result<Vec<TailScan<Self::Point>>> {
+        Ok(Vec::new())
     }
 
     fn identify(&self, target: &T, point: &mut Self::Point, identity: &mut Identity) -> Result<()>;
@@ -149,6 +161,16 @@ impl<K: KernelOn<T>, T> Sampler for Targeted<'_, K, T> {
 
     fn spread(&self, state: &mut K::State, rng: &mut ChainRng, report: &mut Report) -> Result<()> {
         self.kernel.spread(self.target, state, rng, report)
+    }
+
+    fn scan_tails(
+        &self,
+        state: &K::State,
+        steps: usize,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<Vec<TailScan<K::Point>>> {
+        self.kernel.scan_tails(self.target, state, steps, rng, report)
     }
 
     fn describe(&self, state: &K::State) -> Option<String> {

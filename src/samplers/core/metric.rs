@@ -68,6 +68,9 @@ impl LowRankFactor {
 }
 
 impl Metric {
+    /// Beyond this dimension a dense metric costs too much to fit to gradients, to apply and to store.
+    pub const DENSE_LIMIT: usize = 256;
+
     /// The metric of a `lower` triangular matrix, if that is finite with a positive diagonal.
     pub fn dense(lower: Array2<f64>) -> Option<Self> {
         let usable = lower.iter().all(|l| l.is_finite()) && lower.diag().iter().all(|&l| l > 0.0);

@@ -1,6 +1,7 @@
 //! The trait of everything that moves a chain.
 
 use super::{ChainRng, Identity, Report};
+use crate::draws::TailScan;
 use crate::error::Result;
 
 /// One transition of a Markov chain.
@@ -175,6 +176,34 @@ pub trait Sampler {
     /// As for [`step`](Self::step).
     fn spread(&self, _state: &mut Self::State, _: &mut ChainRng, _: &mut Report) -> Result<()> {
         Ok(())
+    }
+
+    /// Looks for mass in places that the chains may be unable to enter, such as the neck of a funnel.
+    /// A run with no set length calls it on its first chain, once so many `steps` have passed all other
+    /// checks. The draws fail if the scans find enough beyond them to change an estimate. By default
+    /// there are no scans.
+    ///
+    /// ```
+    /// # use ergodic::prelude::*;
+    /// let funnel = |x: &[f64]| -0.5 * (x[0] * x[0] + (x[1] / x[0].exp()).powi(2)) - x[0];
+    /// let (sampler, rng, report) = (Slice::new(funnel), &mut ChainRng::new(1), &mut Report::default());
+    /// let state = sampler.start(vec![0.0, 1.0], rng, report)?;
+    /// let scans = sampler.scan_tails(&state, 1_000, rng, report)?;
+    /// assert!(scans[0].points.iter().any(|(x, _)| x[0] < -4.0));
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`step`](Self::step).
+    fn scan_tails(
+        &self,
+        _state: &Self::State,
+        _steps: usize,
+        _: &mut ChainRng,
+        _: &mut Report,
+    ) -> Result<Vec<TailScan<Self::Point>>> {
+        Ok(Vec::new())
     }
 
     /// Says in a sentence what warm-up chose, for the summary. By default nothing.

@@ -1,6 +1,7 @@
 //! Updates each real coordinate from the joint density alone.
 
 use super::update::{SweepPhase, Update};
+use crate::draws::TailScan;
 use crate::error::Result;
 use crate::samplers::core::{ChainRng, Identity, Kernel, KernelOn, Report};
 use crate::samplers::slice::{SliceKernel, SliceState};
@@ -76,6 +77,16 @@ impl<T: TargetDensity<[f64]>> Update<Vec<f64>> for Coordinates<T> {
 
     fn identify(&self, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {
         SliceKernel.identify(&self.0, point, identity)
+    }
+
+    fn scan_tails(
+        &self,
+        memory: &CoordinateMemory,
+        steps: usize,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<Vec<TailScan<Vec<f64>>>> {
+        SliceKernel.scan_tails(&self.0, &memory.slices, steps, rng, report)
     }
 
     fn describe(&self, memory: &CoordinateMemory) -> Vec<String> {

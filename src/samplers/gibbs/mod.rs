@@ -13,6 +13,7 @@ pub use self::block::Conditional;
 use self::block::{BlockPart, BlockUpdate, WholeUpdate};
 pub use self::coordinates::Coordinates;
 use self::update::{ExactUpdate, SweepPhase, Update};
+use crate::draws::TailScan;
 use crate::error::{Error, Result};
 use crate::samplers::core::{ChainRng, Identity, Report, Sampler, Tuning, Warmup};
 use crate::target::TargetDensity;
@@ -317,6 +318,16 @@ impl<X: Clone, U: Update<X>> Sampler for Gibbs<X, U> {
             identity.setting("random_scan");
         }
         self.updates.identify(point, identity)
+    }
+
+    fn scan_tails(
+        &self,
+        (_, memory): &Self::State,
+        steps: usize,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<Vec<TailScan<X>>> {
+        self.updates.scan_tails(memory, steps, rng, report)
     }
 
     fn describe(&self, (_, memory): &Self::State) -> Option<String> {

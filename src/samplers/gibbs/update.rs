@@ -1,5 +1,6 @@
 //! A list of updates as a type, and the updates that draw exactly.
 
+use crate::draws::TailScan;
 use crate::error::Result;
 use crate::samplers::core::{ChainRng, Identity, Report, Tuning, Warmup};
 
@@ -62,6 +63,17 @@ pub trait Update<X> {
 
     fn retune(&self, _: Vec<&mut Self::Memory>) -> bool {
         false
+    }
+
+    /// As [`Sampler::scan_tails`](crate::samplers::Sampler::scan_tails), if this update alone moves the point.
+    fn scan_tails(
+        &self,
+        _: &Self::Memory,
+        _steps: usize,
+        _: &mut ChainRng,
+        _: &mut Report,
+    ) -> Result<Vec<TailScan<X>>> {
+        Ok(Vec::new())
     }
 
     /// What each update that tunes itself has chosen.

@@ -11,12 +11,13 @@ use super::leapfrog::{
 };
 use super::tree::NutsTree;
 use super::{fixed_path, radial};
-use crate::draws::NECK_RISE;
+use crate::draws::{NECK_RISE, TailScan};
 use crate::error::{Error, Result};
 use crate::samplers::core::{
     ChainRng, Identity, Kernel, KernelOn, Report, Tuning, Warmup, check_coordinates,
     common_dimension, examine_wall, jitter, shown_with_gradient,
 };
+use crate::samplers::transport::scan_tails;
 use crate::target::GradientDensity;
 
 /// The defaults of Stan.
@@ -341,6 +342,19 @@ impl<T: GradientDensity> KernelOn<T> for HamiltonianKernel {
             Ok(if is_usable { log_density } else { f64::NEG_INFINITY })
         })?;
         Self::evaluate(target, chain, report)
+    }
+
+    fn scan_tails(
+        &self,
+        target: &T,
+        chain: &HamiltonianState,
+        steps: usize,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<Vec<TailScan<Vec<f64>>>> {
+        let density =
+            &|x: &[f64], gradient: &mut [f64]| target.try_log_density_and_gradient(x, gradient);
+        scan_tails((self, target), (density, true), (chain, steps), rng, report)
     }
 
     fn identify(&self, target: &T, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {

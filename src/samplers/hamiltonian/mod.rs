@@ -10,7 +10,6 @@ mod nuts;
 mod radial;
 mod tree;
 
-pub(super) use self::adapt::DENSE_LIMIT;
 pub use self::hmc::Hmc;
 pub(super) use self::kernel::{HamiltonianKernel, HamiltonianState, PathLength};
 pub use self::nuts::Nuts;

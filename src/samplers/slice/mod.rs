@@ -7,10 +7,12 @@ use std::fmt;
 
 pub(super) use self::line::{along, search};
 pub(super) use self::width::SliceWidth;
+use crate::draws::TailScan;
 use crate::error::{Error, Result};
 use crate::samplers::core::{
     ChainRng, Identity, Kernel, KernelOn, Report, Sampler, check_coordinates, examine_nan, jitter,
 };
+use crate::samplers::transport::scan_tails;
 use crate::target::TargetDensity;
 
 /// Draws a level under the density, and moves each coordinate in turn to a uniform point above it.
@@ -181,6 +183,18 @@ impl<T: TargetDensity<[f64]>> KernelOn<T> for SliceKernel {
         jitter(&mut slices.point, rng, |x| report.evaluate(target, x))?;
         slices.log_density = report.evaluate_start(target, slices.point.as_slice())?;
         Ok(())
+    }
+
+    fn scan_tails(
+        &self,
+        target: &T,
+        slices: &SliceState,
+        steps: usize,
+        rng: &mut ChainRng,
+        report: &mut Report,
+    ) -> Result<Vec<TailScan<Vec<f64>>>> {
+        let density = &|x: &[f64], _: &mut [f64]| target.try_log_density(x);
+        scan_tails((self, target), (density, false), (slices, steps), rng, report)
     }
 
     fn identify(&self, target: &T, point: &mut Vec<f64>, identity: &mut Identity) -> Result<()> {

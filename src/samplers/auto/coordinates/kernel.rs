@@ -10,9 +10,7 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-use super::learn::{Brief, learn};
 use super::lessons::{Lessons, PilotProgress};
-use super::map::{PulledBack, TransportMap, Workspace};
 use super::pilot::PilotRecord;
 use crate::error::{Error, Result};
 use crate::samplers::adapt::depth;
@@ -20,6 +18,7 @@ use crate::samplers::auto::modes::{LocalKernel, ModeJumping, ModeJumpingState, h
 use crate::samplers::core::{
     Chain, ChainRng, Identity, Kernel, KernelOn, Report, Tuning, Warmup, common_dimension, far_away,
 };
+use crate::samplers::transport::{Brief, PulledBack, TransportMap, Workspace, learn};
 use crate::support::memory;
 
 /// One step in this many looks behind a wall. Chosen by hand, to add about a tenth to the cost.

@@ -1,6 +1,7 @@
 //! When a warm-up stops to learn coordinates. The constants were chosen by hand on the hard targets.
 
 use crate::samplers::core::{Tuning, Warmup};
+use crate::samplers::transport::survey_cost;
 
 /// The steps of the first pilot, which are as many as an easy target needs to settle: with a gradient,
 /// and without one, where they grow with the dimension.
@@ -63,12 +64,9 @@ impl Lessons {
     }
 
     pub fn is_due(&self, warmup: Warmup, pilot: &PilotProgress) -> bool {
-        // A survey takes two gradients a coordinate, which must not dwarf the run's own cost.
-        let (first, half_a_survey) = match self.has_gradient {
-            true => (GRADIENT_PILOT, pilot.dimension),
-            false => {
-                (FREE_PILOT + FREE_PILOT_A_COORDINATE * pilot.dimension, pilot.dimension.pow(2))
-            }
+        let first = match self.has_gradient {
+            true => GRADIENT_PILOT,
+            false => FREE_PILOT + FREE_PILOT_A_COORDINATE * pilot.dimension,
         };
         let steps = warmup.done.saturating_sub(self.began);
         let is_wanted = match pilot.tuning {
@@ -81,7 +79,9 @@ impl Lessons {
                 pilot.has_map && pilot.evaluations as f64 > COSTLY * (steps * pilot.chains) as f64
             }
         };
-        let is_affordable = self.count < MOST_LESSONS && pilot.evaluations >= half_a_survey as u64;
+        // A survey must not dwarf the run's own cost.
+        let is_affordable = self.count < MOST_LESSONS
+            && 2 * pilot.evaluations >= survey_cost(pilot.dimension, self.has_gradient);
         // The lesson takes a round, and the kernel must then be tuned again.
         let retuning = if self.has_gradient { 2 * first } else { first / 2 };
         let has_time = warmup.remaining >= warmup.done / 4 + retuning;

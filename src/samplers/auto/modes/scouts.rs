@@ -159,7 +159,10 @@ impl Scouts<'_, '_> {
         rng: &mut ChainRng,
     ) -> Result<()> {
         let host = hosts[rng.random_range(0..hosts.len())];
-        let tops: Vec<&[f64]> = hosts.iter().map(|&k| &*self.basins[k].top.point).collect();
+        // Around a lone host, light peaks show how far the target is rugged.
+        let is_shown = |k: &usize| hosts.contains(k) || hosts.len() == 1 && self.basins[*k].is_peak;
+        let shown = (0..self.basins.len()).filter(is_shown);
+        let tops: Vec<&[f64]> = shown.map(|k| &*self.basins[k].top.point).collect();
         let Shell { points, scale, is_amid } =
             shells.shell(number, &self.basins[host].frame, &tops, rng);
         self.origin = (!is_amid).then_some(host);

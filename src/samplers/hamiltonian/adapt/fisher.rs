@@ -11,9 +11,6 @@ use crate::linalg::decompose::{cholesky, symmetric_eigen};
 use crate::linalg::vector::{dot, vectorised};
 use crate::samplers::core::Metric;
 
-/// Beyond this dimension a dense metric costs too much to fit, to apply and to store.
-pub(crate) const DENSE_LIMIT: usize = 256;
-
 /// The most rows that a low-rank fit searches for directions, and the most directions.
 const SEARCHED_ROWS: usize = 128;
 const MOST_DIRECTIONS: usize = 32;
@@ -55,7 +52,7 @@ pub(super) fn correlated(
     floor: f64,
 ) -> Option<Metric> {
     let dimension = scales.len();
-    if dimension <= DENSE_LIMIT && 4 * sample.fitted >= 5 * dimension + 16 {
+    if dimension <= Metric::DENSE_LIMIT && 4 * sample.fitted >= 5 * dimension + 16 {
         let [points, gradients] = sample.to_fit(scales);
         let lower = cholesky(covariance(points.view(), gradients.view(), floor)?.view())?;
         return Metric::dense(lower * aview1(scales).insert_axis(Axis(1)));

@@ -8,7 +8,6 @@ mod pool;
 mod secant_scales;
 mod window;
 
-pub(crate) use self::fisher::DENSE_LIMIT;
 use self::secant_scales::SecantScales;
 use self::window::GradientWindow;
 use crate::error::Result;
@@ -163,7 +162,7 @@ impl MetricTuner {
     /// allocator. Up to the dense limit that is a window of 128 points and gradients, and a fit's
     /// own memory is small. Beyond it, a fit's two copies of the window count too.
     pub fn peak_bytes(dimension: usize) -> f64 {
-        dimension as f64 * if dimension <= fisher::DENSE_LIMIT { 2_048.0 } else { 6_000.0 }
+        dimension as f64 * if dimension <= Metric::DENSE_LIMIT { 2_048.0 } else { 6_000.0 }
     }
 
     #[inline]
@@ -251,7 +250,7 @@ impl MetricTuner {
     pub fn observe(&mut self, here: GradientAt<'_>, outcome: MoveOutcome) {
         let dimension = self.scales.len();
         self.window
-            .push(here, if dimension <= fisher::DENSE_LIMIT { 200.max(3 * dimension) } else { 50 });
+            .push(here, if dimension <= Metric::DENSE_LIMIT { 200.max(3 * dimension) } else { 50 });
         self.round.moves += 1;
         self.round.walls += usize::from(outcome.met_a_wall);
         self.round.divergences += usize::from(outcome.diverged);

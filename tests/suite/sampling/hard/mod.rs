@@ -8,11 +8,15 @@
 
 #![allow(missing_debug_implementations)]
 
+mod ambiguities;
 #[cfg(test)]
 mod checks;
+mod curves;
+mod designs;
 mod disguise;
 mod effects;
 mod envelope;
+mod fields;
 mod funnels;
 mod grid;
 mod groups;
@@ -89,6 +93,26 @@ pub const TARGETS: &[Recipe] = &[
     ("walk_2000", walks::long_walk),
     ("walls_10", || walls::walls(10)),
     ("ordered", || walls::ordered().shuffled().in_wild_units()),
+    ("interactions", || designs::interactions().shuffled()),
+    ("four_laboratories", designs::four_laboratories),
+    ("seasonal", || designs::seasonal().shuffled().in_wild_units()),
+    ("pedigree", designs::pedigree),
+    ("latin_square", || designs::latin_square().shuffled()),
+    ("distributed_lag", designs::distributed_lag),
+    ("lifetimes", designs::lifetimes),
+    ("decay", curves::decay),
+    ("autoregression", fields::autoregression),
+    ("smoothing_spline", fields::smoothing_spline),
+    ("areal_144", || fields::areal().shuffled()),
+    ("image_1600", || fields::image().shuffled().in_wild_units()),
+    ("phylogeny_2047", || fields::phylogeny().shuffled()),
+    ("saturation", curves::saturation),
+    ("product", curves::product),
+    ("wave", || curves::wave().shuffled().in_wild_units()),
+    ("separation", tails::separation),
+    ("correlated_student", || tails::correlated_student().shuffled().in_wild_units()),
+    ("lognormals", tails::lognormals),
+    ("simplex", walls::simplex),
     ("mix_d2_k2_5x_near", || modes::mixture(2, 2, 5.0, 8.0)),
     ("mix_d2_k8_20x_far", || modes::mixture(2, 8, 20.0, 20.0)),
     ("mix_d5_k2_5x_near", || modes::mixture(5, 2, 5.0, 6.0)),
@@ -98,6 +122,11 @@ pub const TARGETS: &[Recipe] = &[
     ("mix_d20_k3_1x_near", || modes::mixture(20, 3, 1.0, 12.0)),
     ("mix_d20_k2_5x_far", || modes::mixture(20, 2, 5.0, 40.0)),
     ("signs_6", modes::signs),
+    ("labels_2", ambiguities::two_labels),
+    ("labels_3", ambiguities::three_labels),
+    ("aliasing", ambiguities::aliasing),
+    ("ranging", ambiguities::ranging),
+    ("double_wells", ambiguities::double_wells),
 ];
 
 /// A distribution, and what is known about it.

@@ -1,41 +1,35 @@
 //! A second set of targets, with other structures, which shows how far the defaults carry.
 //!
 //! Its figures mean something only while no default is chosen on it. So no test runs a sampler on
-//! it, and a target that prompts a change moves to the first set.
+//! it, and once it has prompted a change, all of it joins the first set and a new one is written.
 
-mod designs;
-mod fields;
-mod modes;
-mod ridges;
-mod tails;
-mod walls;
+mod fits;
+mod studies;
 
-use super::{Recipe, Target, grid, groups, hyper, latent, math, mesh, uneven};
+use super::{Recipe, Target, curves, groups, hyper, latent, math, mesh};
 
 pub const HELD_OUT: &[Recipe] = &[
-    ("interactions", || designs::interactions().shuffled()),
-    ("four_laboratories", designs::four_laboratories),
-    ("seasonal", || designs::seasonal().shuffled().in_wild_units()),
-    ("pedigree", designs::pedigree),
-    ("latin_square", || designs::latin_square().shuffled()),
-    ("distributed_lag", designs::distributed_lag),
-    ("lifetimes", designs::lifetimes),
-    ("decay", ridges::decay),
-    ("autoregression", fields::autoregression),
-    ("smoothing_spline", fields::smoothing_spline),
-    ("areal_144", || fields::areal().shuffled()),
-    ("image_1600", || fields::image().shuffled().in_wild_units()),
-    ("phylogeny_2047", || fields::phylogeny().shuffled()),
-    ("saturation", ridges::saturation),
-    ("product", ridges::product),
-    ("wave", || ridges::wave().shuffled().in_wild_units()),
-    ("separation", tails::separation),
-    ("correlated_student", || tails::correlated_student().shuffled().in_wild_units()),
-    ("lognormals", tails::lognormals),
-    ("simplex", walls::simplex),
-    ("labels_2", modes::two_labels),
-    ("labels_3", modes::three_labels),
-    ("aliasing", modes::aliasing),
-    ("ranging", modes::ranging),
-    ("double_wells", modes::double_wells),
+    ("small_areas", || studies::small_areas().shuffled()),
+    ("local_trend", studies::local_trend),
+    ("drifting_slope", || studies::drifting_slope().shuffled().in_wild_units()),
+    ("split_plot", studies::split_plot),
+    ("wavelets", || studies::wavelets().shuffled()),
+    ("one_factor", studies::one_factor),
+    ("shared_pupils", || studies::shared_pupils().in_wild_units()),
+    ("levelling", studies::levelling),
+    ("three_readings", studies::three_readings),
+    ("yearly_maxima", studies::yearly_maxima),
+    ("attempts", || studies::attempts().shuffled().in_wild_units()),
+    ("space_time_1200", || studies::space_time().shuffled().in_wild_units()),
+    ("allometry", fits::allometry),
+    ("early_growth", || fits::early_growth().in_wild_units()),
+    ("population_size", fits::population_size),
+    ("overdispersion", fits::overdispersion),
+    ("dose_response", fits::dose_response),
+    ("ball_5", fits::ball),
+    ("two_lines", fits::two_lines),
+    ("flip_flop", fits::flip_flop),
+    ("moving_average", fits::moving_average),
+    ("intensities", fits::intensities),
+    ("spectral_line", fits::spectral_line),
 ];

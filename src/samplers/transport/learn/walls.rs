@@ -2,8 +2,8 @@
 
 use super::probe::Probe;
 use crate::error::Result;
-use crate::samplers::auto::coordinates::map::{Layer, Wall, weighted_sum};
 use crate::samplers::core::is_cut;
+use crate::samplers::transport::map::{Layer, Wall, weighted_sum};
 
 /// A wall further than this many of the pilot's standard deviations from its mean is seldom met.
 const NEAR: f64 = 8.0;

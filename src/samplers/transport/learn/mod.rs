@@ -21,8 +21,7 @@ use self::probe::Probe;
 use self::survey::Survey;
 use super::map::{Layer, TransportMap};
 use crate::error::Result;
-use crate::samplers::core::{AnyDensity, Report};
-use crate::samplers::hamiltonian::DENSE_LIMIT;
+use crate::samplers::core::{AnyDensity, Metric, Report};
 
 /// No further layer is tried after this many values and gradients, and so many more a coordinate.
 const BUDGET: usize = 5_000;
@@ -48,7 +47,7 @@ const MAY_HAVE_A_NECK: f64 = 0.125;
 
 /// What is known before a lesson.
 #[derive(Clone, Copy)]
-pub(super) struct Brief {
+pub(crate) struct Brief {
     pub has_gradient: bool,
     /// Walls are not trusted once support has been found behind one.
     pub trusts_walls: bool,
@@ -56,23 +55,32 @@ pub(super) struct Brief {
     pub seems_easy: bool,
 }
 
+/// The evaluations of the survey with which every lesson begins: two gradients a coordinate.
+pub(crate) fn survey_cost(dimension: usize, has_gradient: bool) -> u64 {
+    2 * (dimension as u64).pow(if has_gradient { 1 } else { 2 })
+}
+
 /// Returns the map, and a typical point in its coordinates. The `pilot` is in the order of its log
 /// densities.
-pub(super) fn learn(
+pub(crate) fn learn(
     density: &AnyDensity<'_>,
     Brief { has_gradient, trusts_walls, seems_easy }: Brief,
     pilot: Vec<Vec<f64>>,
     report: &mut Report,
 ) -> Result<(TransportMap, Vec<f64>)> {
     let mut probe = Probe::new(density, has_gradient, pilot, report);
-    let may_have_a_neck = |survey: Survey| {
-        Peeling::new(survey.columns.len()).has_driver_beyond(MAY_HAVE_A_NECK, &survey)
+    let may_have_a_neck = |survey: &Survey| {
+        Peeling::new(survey.columns.len()).has_driver_beyond(MAY_HAVE_A_NECK, survey)
     };
-    if seems_easy && !Survey::new(&mut probe)?.is_some_and(may_have_a_neck) {
+    let mut survey = if seems_easy { Survey::new(&mut probe)? } else { None };
+    if seems_easy && !survey.as_ref().is_some_and(may_have_a_neck) {
         return Ok((TransportMap::default(), probe.base().clone()));
     }
     let walled = if trusts_walls { walls::learn(&mut probe)? } else { Vec::new() };
-    if let Some(survey) = Survey::new(&mut probe)? {
+    if survey.is_none() || !probe.map.is_identity() {
+        survey = Survey::new(&mut probe)?;
+    }
+    if let Some(survey) = survey {
         standardise(survey, walled, &mut probe)?;
     }
     let base = probe.base().clone();
@@ -144,7 +152,7 @@ fn standardise(mut survey: Survey, mut skewed: Vec<usize>, probe: &mut Probe<'_>
     let rest: Vec<usize> = (0..dimension).filter(|&i| !survey.is_standard[i]).collect();
     // Far from a normal, the Hessian at one point is worse than a metric that is fitted to draws.
     let is_normal = 2 * rest.iter().filter(|&&i| survey.is_normal(i)).count() > rest.len();
-    if rest.len() > if is_normal || !probe.has_gradient { LARGE } else { DENSE_LIMIT }
+    if rest.len() > if is_normal || !probe.has_gradient { LARGE } else { Metric::DENSE_LIMIT }
         && rest.iter().any(|&i| survey.dependence(i) > INDEPENDENT)
         && let Some(layer) = conditional::constant(&rest, &survey, probe)?
     {

@@ -13,7 +13,7 @@ use super::survey::Survey;
 use crate::error::Result;
 use crate::linalg::spline::Spline;
 use crate::linalg::vector::{add_scaled, dot};
-use crate::samplers::auto::coordinates::map::{
+use crate::samplers::transport::map::{
     BlockLayout, ConditionalLayer, ConditionalTable, JointLayer, Layer,
 };
 use crate::support::memory;

@@ -25,10 +25,7 @@ pub(crate) struct PulledBack<'a, T> {
 
 impl<'a, T> PulledBack<'a, T> {
     #[inline(always)]
-    pub(in super::super) fn new(
-        target: &'a T,
-        map: Option<(&'a TransportMap, RefCell<&'a mut Workspace>)>,
-    ) -> Self {
+    pub fn new(target: &'a T, map: Option<(&'a TransportMap, RefCell<&'a mut Workspace>)>) -> Self {
         Self { target, map }
     }
 

@@ -11,17 +11,17 @@ mod walls;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
-pub(super) use self::conditional::{BlockLayout, ConditionalLayer, ConditionalTable};
-pub(super) use self::grid::{GridLayer, MOST_AXES, MOST_NODES};
-pub(super) use self::joint::JointLayer;
-pub(super) use self::marginal::MarginalLayer;
-pub(super) use self::pulled::{PulledBack, Workspace};
-pub(super) use self::walls::{Wall, WallLayer, weighted_sum};
+pub(crate) use self::conditional::{BlockLayout, ConditionalLayer, ConditionalTable};
+pub(crate) use self::grid::{GridLayer, MOST_AXES, MOST_NODES};
+pub(crate) use self::joint::JointLayer;
+pub(crate) use self::marginal::MarginalLayer;
+pub(crate) use self::pulled::{PulledBack, Workspace};
+pub(crate) use self::walls::{Wall, WallLayer, weighted_sum};
 
 /// One change of variables, to some coordinates of a point in place.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) enum Layer {
+pub(crate) enum Layer {
     Wall(WallLayer),
     Conditional(Box<ConditionalLayer>),
     Joint(Box<JointLayer>),
@@ -81,7 +81,7 @@ impl Layer {
 /// Layers in the order of learning, so the first is next to the caller's coordinates.
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct TransportMap {
+pub(crate) struct TransportMap {
     layers: Vec<Layer>,
     tape_length: usize,
 }
@@ -117,6 +117,12 @@ impl TransportMap {
             Layer::Conditional(layer) => matches!(layer.table, ConditionalTable::Surface { .. }),
             _ => matches!(layer, Layer::Joint(_)),
         })
+    }
+
+    /// The coordinates that set the scales or bend the centres of others, in the order of learning.
+    pub fn drivers(&self) -> Vec<usize> {
+        let mut seen = HashSet::new();
+        self.layers.iter().flat_map(Layer::drivers).filter(|&i| seen.insert(i)).collect()
     }
 
     /// Whether a driver is far enough from a normal to have been reshaped.

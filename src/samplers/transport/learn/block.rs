@@ -12,7 +12,7 @@ use super::survey::{FAINT, Survey};
 use crate::error::Result;
 use crate::linalg::envelope::{Envelope, narrow_order};
 use crate::linalg::vector::dot;
-use crate::samplers::auto::coordinates::map::BlockLayout;
+use crate::samplers::transport::map::BlockLayout;
 
 /// A fit has converged once an iteration changes it by this share of the tolerance.
 const CONVERGED: f64 = 0.06;

@@ -4,9 +4,9 @@ use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
+use super::curves::Curve;
 use super::math::{dot, normal};
 use super::mesh::Mesh;
-use super::ridges::Curve;
 use super::{Target, grid};
 
 /// The posterior of a mixture's means, with N(0, 10) priors, unit sds and known `weights`. The data

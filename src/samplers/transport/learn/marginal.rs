@@ -11,7 +11,7 @@ use super::continuation::{Curve, Knot};
 use super::probe::Probe;
 use crate::error::Result;
 use crate::linalg::spline::Spline;
-use crate::samplers::auto::coordinates::map::MarginalLayer;
+use crate::samplers::transport::map::MarginalLayer;
 
 /// How many parallel lines are averaged.
 const LINES: usize = 4;

@@ -12,7 +12,7 @@ use super::drivers::MOST_TANGLED;
 use super::probe::Probe;
 use super::survey::Survey;
 use crate::error::Result;
-use crate::samplers::auto::coordinates::map::{GridLayer, MOST_AXES, MOST_NODES};
+use crate::samplers::transport::map::{GridLayer, MOST_AXES, MOST_NODES};
 
 /// The most points of a grid.
 const MOST_POINTS: usize = 16_000;

@@ -3,9 +3,9 @@
 use std::cell::{Cell, RefCell};
 
 use crate::error::Result;
-use crate::samplers::auto::coordinates::map::{Layer, TransportMap, Workspace};
 use crate::samplers::core::{AnyDensity, Report, far_away};
 use crate::samplers::modes::Objective;
+use crate::samplers::transport::map::{Layer, TransportMap, Workspace};
 
 /// Each panic prints a message, so after this many the probes ask nothing more.
 const MOST_PANICS: usize = 8;

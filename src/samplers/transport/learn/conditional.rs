@@ -10,7 +10,7 @@ use super::survey::Survey;
 use crate::error::Result;
 use crate::linalg::spline::Spline;
 use crate::linalg::vector::add_scaled;
-use crate::samplers::auto::coordinates::map::{
+use crate::samplers::transport::map::{
     BlockLayout, ConditionalLayer, ConditionalTable, weighted_sum,
 };
 use crate::support::memory;
