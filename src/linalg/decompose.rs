@@ -1,5 +1,7 @@
 //! Dense decompositions.
 
+use faer::Mat;
+use faer::linalg::solvers::Solve;
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::backend;
@@ -30,25 +32,12 @@ pub(crate) fn invert_lower(lower: ArrayView2<'_, f64>) -> Array2<f64> {
     inverse
 }
 
-/// Solves `matrix` X = `wanted`, by Gauss-Jordan elimination with partial pivoting, for a small matrix.
-pub(crate) fn solve(mut matrix: Array2<f64>, mut wanted: Array2<f64>) -> Option<Array2<f64>> {
-    let size = matrix.nrows();
-    for pivot in 0..size {
-        let best = (pivot..size)
-            .max_by(|&a, &b| matrix[[a, pivot]].abs().total_cmp(&matrix[[b, pivot]].abs()))?;
-        let (mut factors, divisor) = (matrix.column(pivot).to_vec(), matrix[[best, pivot]]);
-        divisor.is_normal().then_some(())?;
-        factors.swap(pivot, best);
-        for rows in [&mut matrix, &mut wanted] {
-            let (scaled, displaced) = (&rows.row(best) / divisor, rows.row(pivot).to_owned());
-            rows.row_mut(best).assign(&displaced);
-            rows.outer_iter_mut()
-                .zip(&factors)
-                .for_each(|(mut row, factor)| row.scaled_add(-factor, &scaled));
-            rows.row_mut(pivot).assign(&scaled);
-        }
-    }
-    Some(wanted)
+/// Solves `matrix` X = `wanted`, or gives `None` if that is not finite.
+pub(crate) fn solve(matrix: ArrayView2<'_, f64>, wanted: ArrayView2<'_, f64>) -> Option<Array2<f64>> {
+    let [matrix, wanted] = [matrix.view(), wanted.view()]
+        .map(|array| Mat::from_fn(array.nrows(), array.ncols(), |i, j| array[[i, j]]));
+    let solution = matrix.partial_piv_lu().solve(wanted);
+    solution.is_all_finite().then(|| Array2::from_shape_fn(solution.shape(), |at| solution[at]))
 }
 
 #[cfg(test)]
@@ -65,6 +54,14 @@ mod tests {
 
         let product = invert_lower(lower.view()).dot(&lower) - Array2::<f64>::eye(3);
         assert!(product.iter().all(|error| error.abs() < 1e-15));
+    }
+
+    #[test]
+    fn a_solve_pivots_and_refuses_a_singular_matrix() {
+        let wanted = array![[2.0, 4.0, 6.0], [5.0, 6.0, 7.0]];
+        let solution = solve(array![[0.0, 2.0], [4.0, 1.0]].view(), wanted.view());
+        assert_eq!(solution, Some(array![[1.0, 1.0, 1.0], [1.0, 2.0, 3.0]]));
+        assert_eq!(solve(array![[1.0, 2.0], [2.0, 4.0]].view(), wanted.view()), None);
     }
 
     #[test]

@@ -162,7 +162,7 @@ impl PageRank {
         let has_room =
             watch.allow("the surfer's rows", 28.0 * (self.graph.links() + 3 * nodes) as f64);
         let can_damping_prove = surfer::can_prove(accuracy.tolerance, self.damping);
-        if plan(SolveJob::PageRank { nodes, can_damping_prove }, solver)[0] == Some(Route::Surfer) {
+        if plan(SolveJob::PageRank { nodes, can_damping_prove }, solver) == [Route::Surfer] {
             match self.by_surfing(accuracy.tolerance, has_room.is_ok(), watch) {
                 Err(Error::Unsolved { reason: Stop::Stalled, .. }) if has_room.is_ok() => {}
                 outcome => return outcome,

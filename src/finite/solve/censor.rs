@@ -32,7 +32,7 @@ pub(crate) fn censored_weights(
     };
     let mut outcome = Err(watch.unsupported(NEEDS_ELIMINATION));
     // Solves may fail for want of memory or of a proof, and elimination needs no proof.
-    for route in plan(job, watch.solver).into_iter().flatten() {
+    for route in plan(job, watch.solver) {
         outcome = match route {
             Route::Reduction => by_first_returns(weights, nodes, watched, watch),
             Route::OneFront => by_one_front(weights, &order, hidden, watch),

@@ -59,7 +59,7 @@ pub(super) struct Itinerary {
     /// Whether that order may have been changed to follow a drift.
     follows_drift: bool,
     /// Once planned, those that have not failed.
-    routes: Option<[Option<Route>; 5]>,
+    routes: Option<Vec<Route>>,
 }
 
 impl Itinerary {
@@ -118,19 +118,19 @@ impl Itinerary {
     ) -> Result<T> {
         if self.routes.is_none() {
             let facts = self.facts(system.chain, watch);
-            if self.routes.insert(plan(job(facts), watch.solver)).iter().all(Option::is_none) {
+            if self.routes.insert(plan(job(facts), watch.solver)).is_empty() {
                 self.routes = None;
                 return Err(watch.unsupported(NEEDS_ELIMINATION));
             }
         }
         let mut failure = None;
-        while let Some(&route) = self.routes.iter().flatten().flatten().next() {
+        while let Some(&route) = self.routes.iter().flatten().next() {
             match self.engine(route, system, watch).and_then(&mut attempt) {
                 Err(error @ Error::Unsolved { reason: Stop::Stalled, .. }) => failure = Some(error),
                 Err(error @ Error::TooLarge { .. }) => failure = Some(error),
                 outcome => return outcome,
             }
-            self.routes.iter_mut().flatten().find_map(Option::take);
+            self.routes.as_mut().map(|routes| routes.remove(0));
         }
         Err(failure.unwrap_or_else(|| watch.stalled()))
     }

@@ -98,7 +98,7 @@ pub(crate) enum Route {
 }
 
 /// The routes to try in turn. There are none if the options rule out all that could do the job.
-pub(crate) fn plan(job: SolveJob, solver: &Solver<'_>) -> [Option<Route>; 5] {
+pub(crate) fn plan(job: SolveJob, solver: &Solver<'_>) -> Vec<Route> {
     let may_eliminate = solver.allows(Method::Elimination);
     // Only an equilibrium's iteration can prove every entry.
     let may_iterate = solver.allows(Method::Iteration)
@@ -108,42 +108,37 @@ pub(crate) fn plan(job: SolveJob, solver: &Solver<'_>) -> [Option<Route>; 5] {
     };
     let (class, patience) = match job {
         SolveJob::Equilibrium(ClassFacts { states: 1, .. }) => {
-            return [Some(Route::OneFront), None, None, None, None];
+            return vec![Route::OneFront];
         }
         SolveJob::Equilibrium(class) => (class, equilibrium_patience(class, may_eliminate)),
         SolveJob::Passage(class, is_one_column) => {
             (class, passage_patience(class, is_one_column, may_eliminate))
         }
         SolveJob::Factors(class, budget) => {
-            return [elimination(class.profile == Profile::Full, budget), None, None, None, None];
+            return Vec::from_iter(elimination(class.profile == Profile::Full, budget));
         }
         SolveJob::Censoring { watched, nodes, is_dense } => {
             let is_few = watched <= FEW_WATCHED && watched * nodes <= MOST_CHANCES;
             let solves = (is_few || !may_eliminate).then_some(Route::Reduction);
-            return [solves, elimination(is_dense, Budget::Any), None, None, None];
+            return solves.into_iter().chain(elimination(is_dense, Budget::Any)).collect();
         }
         SolveJob::PageRank { nodes, can_damping_prove } => {
             let surfs = may_iterate && can_damping_prove && (nodes > FEW_PAGES || !may_eliminate);
-            return [
-                Some(if surfs { Route::Surfer } else { Route::Reduction }),
-                None,
-                None,
-                None,
-                None,
-            ];
+            return vec![if surfs { Route::Surfer } else { Route::Reduction }];
         }
     };
     let is_full = class.profile == Profile::Full;
     // Aggregation needs a copy, which a matrix-free chain gets only if elimination may follow.
     let aggregates = if may_eliminate { !is_full } else { !class.is_matrix_free };
-    [
+    let routes = [
         patience.filter(|_| may_iterate).map(Route::Steps),
         elimination(false, Budget::Cheap).filter(|_| may_iterate && !is_full),
         (may_iterate && aggregates).then_some(Route::Multilevel),
         (may_iterate && aggregates && matches!(job, SolveJob::Passage(..)))
             .then_some(Route::Regeneration),
         elimination(is_full, Budget::Any),
-    ]
+    ];
+    routes.into_iter().flatten().collect()
 }
 
 /// `None` if steps of the chain itself are not worth trying.
@@ -222,12 +217,11 @@ mod tests {
             (rank(41, true), [&[Surfer], &[Surfer], &[Reduction]]),
             (rank(41, false), [&[Reduction], &[Reduction], &[Reduction]]),
         ];
-        let routes = |job, solver: &Solver| Vec::from_iter(plan(job, solver).into_iter().flatten());
         for (job, [usual, iterated, eliminated]) in table {
-            assert_eq!(routes(job, &Solver::new()), usual, "{job:?}");
-            assert_eq!(routes(job, &Solver::new().method(Method::Iteration)), iterated, "{job:?}");
+            assert_eq!(plan(job, &Solver::new()), usual, "{job:?}");
+            assert_eq!(plan(job, &Solver::new().method(Method::Iteration)), iterated, "{job:?}");
             assert_eq!(
-                routes(job, &Solver::new().method(Method::Elimination)),
+                plan(job, &Solver::new().method(Method::Elimination)),
                 eliminated,
                 "{job:?}"
             );
@@ -236,7 +230,7 @@ mod tests {
             } else {
                 usual
             };
-            assert_eq!(routes(job, &Solver::new().entrywise()), entrywise, "{job:?}");
+            assert_eq!(plan(job, &Solver::new().entrywise()), entrywise, "{job:?}");
         }
     }
 }

@@ -5,6 +5,7 @@
 //! chain that restarts there when it leaves. From any other state, one or the other is soon reached.
 
 use super::equilibrium::{Expect, exact_equilibria};
+use super::iteration::restarting;
 use super::passage::Passage;
 use super::problem::{Side, SolveWatch, System, Uncertainty};
 use crate::error::Result;
@@ -29,7 +30,10 @@ pub(super) fn by_regeneration(
     let (outside, home) = (moves.rows(), much_visited(moves));
     watch
         .allow("a copy of the chain", 12.0 * moves.targets.len() as f64 + 128.0 * outside as f64)?;
-    let restarting = restarting(system, (order, moves), home);
+    // Staying put keeps each row's total in the range that the solvers expect.
+    let stays = Vec::from_iter(order.members.iter().map(|&member| system.total(member as usize)));
+    let rows = restarting(moves, &order.arranged(system.leaks), &stays, home..home + 1);
+    let restarting = StoredMatrix::with_hubs(rows, 0);
     let weights = Weights::of(&restarting);
     let (shares, of_shares) = exact_equilibria(weights, Expect::One, watch)?;
     // The row of yA = b for a start at home.
@@ -84,24 +88,4 @@ pub(super) fn by_regeneration(
     }
     values.copy_from_slice(&solved);
     Ok(total)
-}
-
-/// The class, and one more state that its leaks lead to, and that leads `home`.
-fn restarting(
-    system: System<'_>,
-    (order, moves): (&BreadthFirst, &Sparse),
-    home: usize,
-) -> StoredMatrix {
-    let outside = moves.rows();
-    let mut rows = Sparse::with_capacity(outside + 1, moves.targets.len() + 2 * outside + 1);
-    for (from, &member) in order.members.iter().enumerate() {
-        let (leak, total) = (system.leaks[member as usize], system.total(member as usize));
-        // Staying put keeps the row's total in the range that the solvers expect.
-        let more = [(outside, leak), (from, total)].into_iter().filter(|&(_, weight)| weight > 0.0);
-        moves.row(from).chain(more).for_each(|(to, weight)| rows.add(to, weight));
-        rows.end_row();
-    }
-    rows.add(home, 1.0);
-    rows.end_row();
-    StoredMatrix::with_hubs(rows, 0)
 }

@@ -10,6 +10,7 @@ use crate::finite::graph::Classes;
 use crate::finite::model::{MarkovChain, TransitionMatrix, Weights};
 use crate::finite::solve::{Budget, SolveWatch, Work};
 use crate::linalg::eigen::RawEigenvalue;
+use crate::linalg::wide::Wide;
 
 /// An eigenvalue needs no relative accuracy, and with this shift one next to 1 hides no other.
 const SHIFT: f64 = 1e-8;
@@ -92,15 +93,16 @@ impl<M: TransitionMatrix> MarkovChain<M> {
     pub fn leading_eigenvalues(&self, count: usize) -> Result<Vec<Eigenvalue>> {
         Error::check_count("the number of eigenvalues", count)?;
         let watch = &SolveWatch::of(self, "finding the eigenvalues", Work::Spectrum)?;
-        leading(self.weights(), count, watch)
+        Ok(leading(self.weights(), count, watch)?.0)
     }
 }
 
+/// The leading eigenvalues and, if the states are one class, its [roots](ScaledClass::roots).
 pub(super) fn leading(
     weights: Weights<'_>,
     count: usize,
     watch: &SolveWatch<'_>,
-) -> Result<Vec<Eigenvalue>> {
+) -> Result<(Vec<Eigenvalue>, Option<Vec<Wide>>)> {
     let undetermined = |reason| Error::Undetermined { what: "the eigenvalues", reason };
     if count > MOST_LEADING && weights.states > MOST_DECOMPOSED {
         let largest = match Classes::of(weights) {
@@ -115,7 +117,7 @@ pub(super) fn leading(
             return Err(Error::TooLarge { what, needed, limit, unit: "states in a class" });
         }
     }
-    let mut values = Vec::new();
+    let (mut values, mut roots) = (Vec::new(), None);
     for_each_block(weights, watch, &mut |block| {
         match block {
             DiagonalBlock::Lone { stay, leave: 0.0 } => {
@@ -132,6 +134,9 @@ pub(super) fn leading(
                          sensitive to rounding, for the iteration to settle; ask for fewer"
                     ))
                 })?);
+                if states == weights.states {
+                    roots = Some(class.roots);
+                }
             }
         }
         Ok(())
@@ -161,7 +166,7 @@ pub(super) fn leading(
             error,
         }
     };
-    Ok(values.iter().take(count).map(tidy).collect())
+    Ok((values.iter().take(count).map(tidy).collect(), roots))
 }
 
 impl ScaledClass<'_> {

@@ -4,9 +4,8 @@ use super::class::tolerated;
 use super::eigenvalues::{Eigenvalue, leading};
 use super::subspaces::{Bases, Subspaces};
 use crate::error::{Error, Result};
-use crate::finite::graph::Classes;
 use crate::finite::model::{MarkovChain, RowSource, TransitionMatrix, Weights};
-use crate::finite::solve::{Accuracy, Side, SolveWatch, Stepper, Work, class_equilibrium};
+use crate::finite::solve::{Side, SolveWatch, Stepper, Work};
 use crate::linalg::vector::{dot, largest_size};
 
 /// An entry of a scaled eigenvector keeps seven digits above this share of the largest.
@@ -78,15 +77,11 @@ fn modes(
     count: usize,
     watch: &SolveWatch<'_>,
 ) -> Result<Vec<Eigenmode>> {
-    let (values, mut scales) = (leading(weights, count, watch)?, vec![1.0; weights.states]);
-    if matches!(Classes::of(weights), Classes::One) {
-        let found = class_equilibrium(weights.whole(), Accuracy::USUAL, watch)?;
-        let least = LEAST_SHARE + found.uncertainty.absolute / weights.states as f64;
-        scales
-            .iter_mut()
-            .zip(found.masses.into_plain())
-            .for_each(|(scale, share)| *scale = (share + least).sqrt());
-    }
+    let (values, roots) = leading(weights, count, watch)?;
+    let scales = match roots {
+        Some(roots) => roots.iter().map(|root| root.to_f64().hypot(LEAST_SHARE.sqrt())).collect(),
+        None => vec![1.0; weights.states],
+    };
     let subspaces = Subspaces::new(weights, &scales, watch);
     let steppers = [Side::Left, Side::Right]
         .map(|side| Stepper::new((chain, weights), (side, &[]), 0.0, watch));

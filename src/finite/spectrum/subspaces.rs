@@ -88,7 +88,7 @@ impl<'a> Subspaces<'a> {
         let paired = |(values, mixtures): (Vec<RawEigenvalue>, Array2<f64>)| {
             (left.nrows() == right.nrows()).then_some(())?;
             let right = mixtures.t().dot(&right);
-            Some(Bases { values, left: solve(left.dot(&right.t()), left)?, right })
+            Some(Bases { values, left: solve(left.dot(&right.t()).view(), left.view())?, right })
         };
         Ok(eigenvectors(projected.view()).and_then(paired))
     }

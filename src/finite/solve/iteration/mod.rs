@@ -19,4 +19,4 @@ mod tiles;
 pub(crate) use self::equilibrium::EquilibriumIteration;
 pub(crate) use self::own_push::by_own_push;
 pub(crate) use self::refine::{Proof, Standing, correction, refine};
-pub(crate) use self::substochastic::SubstochasticIteration;
+pub(crate) use self::substochastic::{SubstochasticIteration, restarting};

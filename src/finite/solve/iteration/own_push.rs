@@ -29,14 +29,10 @@ fn linear_steps<'a>(weights: Weights<'a>, side: Side) -> Option<&'a dyn RowSourc
     (weights.nodes() == weights.states).then_some(())?;
     let [image, opposite] = [0.5, -1.0].map(|factor| {
         let mut image = vec![0.0; weights.states];
-        step(matrix, side, &vec![factor / weights.states as f64; weights.states], &mut image);
+        side.step(matrix, &vec![factor / weights.states as f64; weights.states], &mut image);
         image
     });
     image.iter().zip(opposite).all(|(image, opposite)| opposite == -2.0 * image).then_some(matrix)
-}
-
-fn step(matrix: &dyn RowSource, side: Side, vector: &[f64], image: &mut [f64]) {
-    if side == Side::Left { matrix.step(vector, image) } else { matrix.step_back(vector, image) }
 }
 
 /// The moves among the members of a computed chain, by its own steps less what stays put.
@@ -63,7 +59,7 @@ impl<'a> OwnMoves<'a> {
     /// Adds the product of the moves and `values`, which are on this `side`, to `totals`.
     pub fn add_product(&self, side: Side, values: &[f64], totals: &mut [f64]) {
         let mut image = vec![0.0; self.chain.weights.states];
-        step(self.matrix, side, &self.chain.spread(values.to_vec(), 0.0), &mut image);
+        side.step(self.matrix, &self.chain.spread(values.to_vec(), 0.0), &mut image);
         for (member, total) in totals.iter_mut().enumerate() {
             *total += image[self.chain.node(member)] - self.stays[member] * values[member];
         }

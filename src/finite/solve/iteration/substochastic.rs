@@ -4,6 +4,8 @@
 //! is found in 32 digits. A residual within η of the right-hand side, entry by entry, thus proves a
 //! relative error of η. Otherwise the residual is weighed by the longest mean time to leave.
 
+use std::ops::Range;
+
 use super::certificate::Balance;
 use super::l1::MassRefinement;
 use super::moves::{Moves, allow_iteration};
@@ -60,7 +62,7 @@ impl SubstochasticIteration<'_> {
         allow_iteration(outside + 1, 48.0 * (moves.targets.len() + 2 * outside) as f64, watch)?;
         let [leaks, weights] =
             [self.system.leaks, &self.system.row_weights()].map(|all| order.arranged(all));
-        let restarting = restarting(moves, &leaks);
+        let restarting = restarting(moves, &leaks, &[], 0..outside);
         let whole = &Balance::new(Moves::Copied(&restarting), [&weights[..], &[1.0]].concat(), &[]);
         let (mut refinement, mut estimate) =
             MassRefinement::by_levels(whole, &restarting, whole.equal_flows(), watch);
@@ -97,15 +99,19 @@ impl SubstochasticIteration<'_> {
     }
 }
 
-fn restarting(moves: &Sparse, leaks: &[f64]) -> Sparse {
+/// The `moves` with any weights of `stays`, and one more state that the `leaks` lead to, and that leads
+/// evenly to the `starts`.
+pub(crate) fn restarting(moves: &Sparse, leaks: &[f64], stays: &[f64], starts: Range<usize>) -> Sparse {
     let outside = moves.rows();
-    let mut whole = Sparse::with_capacity(outside + 1, moves.targets.len() + 2 * outside);
+    let entries = moves.targets.len() + outside + stays.len() + starts.len();
+    let mut whole = Sparse::with_capacity(outside + 1, entries);
     for (from, &leak) in leaks.iter().enumerate() {
         let leak = (leak > 0.0).then_some((outside, leak));
-        moves.row(from).chain(leak).for_each(|(to, weight)| whole.add(to, weight));
+        let stay = stays.get(from).map(|&stay| (from, stay));
+        moves.row(from).chain(leak).chain(stay).for_each(|(to, weight)| whole.add(to, weight));
         whole.end_row();
     }
-    (0..outside).for_each(|to| whole.add(to, 1.0 / outside as f64));
+    starts.clone().for_each(|to| whole.add(to, 1.0 / starts.len() as f64));
     whole.end_row();
     whole
 }

@@ -1,6 +1,6 @@
 //! The one linear system that every question comes down to.
 
-use crate::finite::model::{Solver, Subchain};
+use crate::finite::model::{RowSource, Solver, Subchain};
 use crate::linalg::scalar::Scalar;
 use crate::linalg::vector::{l1_norm, largest_size, normalise};
 use crate::support::memory;
@@ -28,6 +28,11 @@ pub(crate) enum Side {
 }
 
 impl Side {
+    /// Writes the product of a `matrix` and a `vector` on this side into `image`.
+    pub fn step(self, matrix: &dyn RowSource, vector: &[f64], image: &mut [f64]) {
+        if self == Self::Left { matrix.step(vector, image) } else { matrix.step_back(vector, image) }
+    }
+
     /// The norm of a vector on this side that no step of a chain increases.
     pub fn norm(self, vector: &[f64]) -> f64 {
         if self == Self::Left { l1_norm(vector) } else { largest_size(vector) }

@@ -43,15 +43,12 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn step(&self, current: &[f64], next: &mut [f64]) {
-        match (&self.slices, self.side) {
-            (Some(slices), _) => slices.multiply(current, next),
-            (None, Side::Left) => self.chain.step(current, next),
-            (None, Side::Right) => {
-                self.chain.step_back(current, next);
-                let kept = next.iter_mut().zip(current).zip(self.stops);
-                kept.filter(|(_, is_stop)| **is_stop).for_each(|((next, &now), _)| *next = now);
-            }
+        if let Some(slices) = &self.slices {
+            return slices.multiply(current, next);
         }
+        self.side.step(self.chain, current, next);
+        let kept = next.iter_mut().zip(current).zip(self.stops);
+        kept.filter(|(_, is_stop)| **is_stop).for_each(|((next, &now), _)| *next = now);
     }
 }
 
