@@ -33,7 +33,10 @@ pub(crate) fn invert_lower(lower: ArrayView2<'_, f64>) -> Array2<f64> {
 }
 
 /// Solves `matrix` X = `wanted`, or gives `None` if that is not finite.
-pub(crate) fn solve(matrix: ArrayView2<'_, f64>, wanted: ArrayView2<'_, f64>) -> Option<Array2<f64>> {
+pub(crate) fn solve(
+    matrix: ArrayView2<'_, f64>,
+    wanted: ArrayView2<'_, f64>,
+) -> Option<Array2<f64>> {
     let [matrix, wanted] = [matrix.view(), wanted.view()]
         .map(|array| Mat::from_fn(array.nrows(), array.ncols(), |i, j| array[[i, j]]));
     let solution = matrix.partial_piv_lu().solve(wanted);

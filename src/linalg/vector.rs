@@ -120,7 +120,9 @@ pub(crate) fn update<T: Copy + Send, U: Copy + Sync>(
     others: &[U],
     function: impl Fn(T, U) -> T + Sync,
 ) {
-    parallel::for_each(values.chunks_mut(CHUNK).zip(others.chunks(CHUNK)), |(values, others)| {
+    // Waking a thread takes as long as a few chunks of so little work.
+    let chunk = if values.len() <= 4 * CHUNK { 4 * CHUNK } else { CHUNK };
+    parallel::for_each(values.chunks_mut(chunk).zip(others.chunks(chunk)), |(values, others)| {
         vectorised(
             #[inline(always)]
             || {

@@ -5,6 +5,7 @@ use super::rewards::{REWARDS, average_rewards};
 #[cfg(doc)]
 use crate::Error;
 use crate::error::Result;
+use crate::finite::graph::nearest_first;
 use crate::finite::model::{
     Guarantee, Guaranteed, MarkovChain, Sparse, StoredMatrix, TransitionMatrix, Weights, check,
 };
@@ -15,6 +16,9 @@ use crate::linalg::wide::Wide;
 
 /// The error of a limit counts three times in that of a chain that has settled to it.
 pub(super) const LIMIT_SHARE: f64 = 0.1;
+
+/// Putting the states in order of their distance from the targets takes about a quarter of this many steps.
+const STEPS_WORTH_ORDERING: f64 = 128.0;
 
 impl<M: TransitionMatrix> MarkovChain<M> {
     /// From each state, the chance of being in `targets` at some step from 0 to `steps`: bounded
@@ -144,7 +148,8 @@ impl<M: TransitionMatrix> MarkovChain<M> {
             Some(avoided) => committor_stops(self.weights(), &targets, avoided)?,
             None => targets.clone(),
         };
-        let Some((lumped, places)) = with_stops_lumped(self.weights(), &targets, &stops, watch)
+        let Some((lumped, places)) =
+            with_stops_lumped(self.weights(), &targets, &stops, horizons, watch)
         else {
             return chances_within(Propagator::new(self, watch), &targets, &stops, horizons);
         };
@@ -183,27 +188,37 @@ pub(crate) fn only<T>(mut answers: Vec<T>) -> T {
 }
 
 /// The chain with all `targets` as state 0 and all other `stops` as state 1, and each state's place in it.
-/// Most states of a reliability model have failed. It is `None` unless this saves much on a sparse chain.
+/// Most states of a reliability model have failed. For a long horizon the others are put in the order in
+/// which the chances spread, so that a step changes few blocks, and those that reach no target are stops
+/// too. It is `None` unless this saves much on a sparse chain.
 fn with_stops_lumped(
     weights: Weights<'_>,
     targets: &[bool],
     stops: &[bool],
+    horizons: &[Horizon],
     watch: &SolveWatch<'_>,
 ) -> Option<(MarkovChain, Vec<u32>)> {
     let open = || (0..weights.states).filter(|&state| !stops[state]);
     let sparse = weights.sparse().filter(|_| weights.nodes() == weights.states)?;
-    (4 * open().count() < 3 * weights.states).then_some(())?;
+    let is_long = horizons.iter().any(|horizon| horizon.mean() >= STEPS_WORTH_ORDERING.into());
+    let orders = is_long && !weights.may_square();
+    (orders || 4 * open().count() < 3 * weights.states).then_some(())?;
     let entries = 2 + open().map(|state| sparse.span(state).len()).sum::<usize>();
     watch.allow("", 32.0 * entries as f64).ok()?;
+    let kept = if orders {
+        nearest_first(sparse, targets, stops)
+    } else {
+        open().map(|state| state as u32).collect()
+    };
     let mut places: Vec<u32> = targets.iter().map(|&is_target| u32::from(!is_target)).collect();
-    open().zip(2..).for_each(|(state, place)| places[state] = place);
-    let mut rows = Sparse::with_capacity(2 + open().count(), entries);
+    kept.iter().zip(2..).for_each(|(&state, place)| places[state as usize] = place);
+    let mut rows = Sparse::with_capacity(2 + kept.len(), entries);
     for stop in [0, 1] {
         rows.add(stop, 1.0);
         rows.end_row();
     }
-    for state in open() {
-        sparse.row(state).for_each(|(to, weight)| rows.add(places[to] as usize, weight));
+    for &state in &kept {
+        sparse.row(state as usize).for_each(|(to, weight)| rows.add(places[to] as usize, weight));
         rows.end_row();
     }
     Some((MarkovChain::new(StoredMatrix::with_hubs(rows, 0)).ok()?, places))

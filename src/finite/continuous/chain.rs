@@ -212,12 +212,25 @@ impl ContinuousChain {
                 return Err(Error::InvalidValue { place, value, expected });
             }
         }
-        let weight = |rate: f64| (Wide::from(rate) / unit).to_f64();
-        let weights = (0..states).flat_map(|from| {
-            let stay = (from, from, (clock / unit).to_f64() - weight(exit_rates[from]));
-            moves(from).map(move |(to, rate)| (from, to, weight(rate))).chain([stay])
-        });
-        let ticks = MarkovChain::of_weights(states, 0, is_dense, weights)?;
+        // Scaling by a power of two is exact, and one within the range of `f64` is much quicker.
+        let factor = Some((Wide::from(1.0) / unit).to_f64()).filter(|factor| factor.is_normal());
+        let weight = |rate: f64| {
+            factor.map_or_else(|| (Wide::from(rate) / unit).to_f64(), |factor| rate * factor)
+        };
+        let total = (clock / unit).to_f64();
+        memory::check("a sparse matrix", 12.0 * (rates.targets.len() + 2 * states) as f64)?;
+        let mut rows = Sparse::with_capacity(states, rates.targets.len() + states);
+        for (from, &exit_rate) in exit_rates.iter().enumerate() {
+            moves(from).for_each(|(to, rate)| rows.add(to, weight(rate)));
+            rows.add(from, total - weight(exit_rate));
+            rows.end_row();
+        }
+        let ticks = if is_dense {
+            let row = |from| rows.row(from).map(move |(to, weight)| (from, to, weight));
+            MarkovChain::of_weights(states, 0, true, (0..states).flat_map(row))?
+        } else {
+            MarkovChain::new(StoredMatrix::with_hubs(rows, 0))?
+        };
         Ok(Self { ticks, unit, clock, exit_rates: exit_rates.into(), jumps: Arc::default() })
     }
 }

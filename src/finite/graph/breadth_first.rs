@@ -1,7 +1,7 @@
 //! Numbers a chain's states breadth first, which puts neighbours close in memory and shows how
 //! much an elimination would fill in.
 
-use crate::finite::model::{Sparse, Subchain};
+use crate::finite::model::{Sparse, Subchain, bucket_starts};
 use crate::support::{memory, parallel};
 
 const UNSEEN: u32 = u32::MAX;
@@ -107,6 +107,33 @@ impl BreadthFirst {
         });
         Sparse { starts: memory::collected(self.starts.iter().copied()), targets, weights }
     }
+}
+
+/// The states that reach one of the `targets` before any other of the `stops`, the nearest first.
+pub(crate) fn nearest_first(moves: &Sparse, targets: &[bool], stops: &[bool]) -> Vec<u32> {
+    let open = || (0..moves.rows()).filter(|&state| !stops[state]);
+    let leads = |from: usize| moves.targets[moves.span(from)].iter().map(|&to| to as usize);
+    // Filling each state's bucket of sources moves its start to its end.
+    let mut ends = bucket_starts(moves.rows(), open().flat_map(leads));
+    let mut sources = memory::filled(0, ends[moves.rows()]);
+    for from in open() {
+        for to in leads(from) {
+            sources[ends[to]] = from as u32;
+            ends[to] += 1;
+        }
+    }
+    let mut found =
+        Vec::from_iter((0..moves.rows() as u32).filter(|&state| targets[state as usize]));
+    let (first, mut is_found, mut place) = (found.len(), stops.to_vec(), 0);
+    while let Some(to) = found.get(place).map(|&to| to as usize) {
+        for &from in &sources[to.checked_sub(1).map_or(0, |before| ends[before])..ends[to]] {
+            if !std::mem::replace(&mut is_found[from as usize], true) {
+                found.push(from);
+            }
+        }
+        place += 1;
+    }
+    found.split_off(first)
 }
 
 /// For moves numbered breadth first: how many states must go for only the tree of discovery to be

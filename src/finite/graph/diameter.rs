@@ -42,11 +42,13 @@ fn ones(index: usize, word: u64) -> impl Iterator<Item = usize> {
 /// If the first state soon reaches all others, the most that are first reached in one step.
 pub(crate) fn widest_step(chain: Subchain<'_>) -> Option<usize> {
     let [mut reached, mut frontier] = [(); 2].map(|()| Bits::with_first(chain.len()));
-    let (mut count, mut widest) = (1, 1);
+    let (mut count, mut widest, mut found) = (1, 1, Vec::new());
     for _ in 0..MOST_STEPS {
         let before = reached.0.clone();
-        for from in frontier.0.iter().enumerate().flat_map(|(index, &word)| ones(index, word)) {
-            chain.for_each_target(from, |to| reached.set(to));
+        for (index, &word) in frontier.0.iter().enumerate() {
+            // Listing them first lets the searches for a part's members overlap.
+            ones(index, word).for_each(|from| chain.for_each_target(from, |to| found.push(to)));
+            found.drain(..).for_each(|to| reached.set(to));
         }
         frontier = Bits(reached.0.iter().zip(before).map(|(now, before)| now ^ before).collect());
         (count, widest) = (count + frontier.count(), widest.max(frontier.count()));
@@ -66,6 +68,7 @@ pub(crate) fn all_return(chain: Subchain<'_>) -> bool {
         let mut bits = word.load(Relaxed);
         for from in ones(index, !bits).take_while(|&from| from < chain.len()) {
             let mut returns = 0;
+            chain.prefetch_positions(from);
             chain.for_each_target(from, |to| returns |= words[to / 64].load(Relaxed) >> (to % 64));
             bits |= (returns & 1) << (from % 64);
         }

@@ -6,7 +6,7 @@ mod flow;
 mod structure;
 mod tarjan;
 
-pub(crate) use self::breadth_first::{BreadthFirst, states_on_crossings};
+pub(crate) use self::breadth_first::{BreadthFirst, nearest_first, states_on_crossings};
 pub(crate) use self::flow::{STRONG, along_drift, much_visited};
 pub use self::structure::{Class, Structure};
 pub(crate) use self::tarjan::{Classes, closed_class_numbers};

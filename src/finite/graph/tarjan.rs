@@ -3,6 +3,9 @@
 use crate::finite::model::{Members, Sparse, Subchain, Weights, sorted_by_key};
 use crate::support::memory;
 
+/// This many sweeps over all the rows take about as long as the search.
+const MOST_SWEEPS: usize = 6;
+
 /// The communicating classes of a chain's nodes, in the order of their smallest members.
 pub(crate) enum Classes {
     /// Every node reaches every other.
@@ -41,6 +44,21 @@ impl Classes {
 
     /// Whether moves in which the first state reaches all others are irreducible.
     pub fn is_one(moves: &Sparse) -> bool {
+        // A few sweeps to and fro usually show that all states return, far more quickly than a search.
+        let (mut returns, mut unknown) =
+            (vec![false; moves.rows()], Vec::from_iter(1..moves.rows() as u32));
+        returns[0] = true;
+        for _ in 0..MOST_SWEEPS {
+            unknown.retain(|&from| {
+                let targets = &moves.targets[moves.span(from as usize)];
+                returns[from as usize] = targets.iter().any(|&to| returns[to as usize]);
+                !returns[from as usize]
+            });
+            if unknown.is_empty() {
+                return true;
+            }
+            unknown.reverse();
+        }
         let mut search = Tarjan::new(moves, moves.rows());
         search.explore(0);
         search.closed.len() == 1

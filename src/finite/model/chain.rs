@@ -7,7 +7,7 @@ use ndarray::{Array2, CowArray, Ix2};
 
 use super::alias::AliasTables;
 use super::check;
-use super::dense::{Orientation, square_of_zeros, stored_array, sum_rows};
+use super::dense::{Orientation, square_of_zeros, stored_array};
 use super::matrix::{TransitionMatrix, Using, average_by_rows, push_by_rows};
 use super::options::Solver;
 use super::plain::IntoMatrix;
@@ -17,7 +17,10 @@ use super::weights::{WeightSource, Weights};
 #[cfg(doc)]
 use crate::Error;
 use crate::error::{Place, Result};
-use crate::support::memory;
+use crate::support::{memory, parallel};
+
+/// The rows of a computed matrix that one thread checks at a time.
+const ROWS_A_THREAD: usize = 1 << 12;
 
 /// A checked Markov chain on the states `0..states()`.
 ///
@@ -46,6 +49,7 @@ pub struct MarkovChain<M = StoredMatrix> {
 }
 
 struct RowSums {
+    /// Each is rounded only once, which the proof on a matrix's own `push` relies on.
     totals: Vec<f64>,
     entries: usize,
 }
@@ -324,20 +328,22 @@ fn survey(matrix: &impl TransitionMatrix) -> Result<RowSums> {
     let nodes = states.saturating_add(matrix.hubs());
     check::state_count(states)?;
     check::state_count(nodes)?;
-    let mut survey = RowSums { totals: Vec::with_capacity(nodes), entries: 0 };
-    let mut row = Vec::new();
-    for from in 0..nodes {
-        let (reachable, mut furthest) = (if from < states { nodes } else { states }, 0);
+    let row = |from: usize| {
+        let reachable = if from < states { nodes } else { states };
+        let (mut coarse, mut fine, mut entries, mut is_usual) = (0.0, 0.0, 0, true);
         // Rows may be long, so each is checked as a whole and read again only if it has a fault.
-        row.clear();
         matrix.transitions(from, |to, probability| {
-            furthest = furthest.max(to);
-            row.push(probability);
+            if probability > 0.0 && to < reachable {
+                // Multiples of 2⁻⁵¹ add up to about one exactly, and what they leave out is tiny.
+                let rounded = (probability + 2.0) - 2.0;
+                (coarse, fine, entries) =
+                    (coarse + rounded, fine + (probability - rounded), entries + 1);
+            } else {
+                is_usual &= probability == 0.0 && to < reachable;
+            }
         });
-        let mut total = [0.0];
-        let (positive, valid) = sum_rows(&row, &mut total);
-        if furthest >= reachable || valid < row.len() {
-            let mut outcome = Ok(0.0);
+        let mut outcome = Ok(0.0);
+        if !(is_usual && f64::is_finite(coarse)) {
             matrix.transitions(from, |to, probability| {
                 let place = || Place::Transition(from, to);
                 if outcome.is_ok() {
@@ -345,11 +351,19 @@ fn survey(matrix: &impl TransitionMatrix) -> Result<RowSums> {
                         check::state(to, reachable, place).and(check::entry(probability, place));
                 }
             });
-            outcome?;
         }
-        survey.totals.extend(total);
-        survey.entries += positive;
-    }
+        outcome.map(|_| (coarse + fine, entries))
+    };
+    let mut totals = memory::filled(0.0, nodes);
+    let counts = parallel::map(totals.chunks_mut(ROWS_A_THREAD).enumerate(), |(run, totals)| {
+        (run * ROWS_A_THREAD..).zip(totals).try_fold(0, |count, (from, total)| {
+            row(from).map(|found| {
+                *total = found.0;
+                count + found.1
+            })
+        })
+    });
+    let survey = RowSums { totals, entries: counts.into_iter().sum::<Result<usize>>()? };
     let advice = || "list every transition, and the chance of staying put too";
     check::sums(&survey.totals, check::is_one, Place::OutOf, advice)?;
     Ok(survey)

@@ -78,7 +78,7 @@ pub(super) fn stored_array(
 }
 
 /// Sums some rows, and counts their positive and their valid entries.
-pub(super) fn sum_rows(weights: &[f64], totals: &mut [f64]) -> (usize, usize) {
+fn sum_rows(weights: &[f64], totals: &mut [f64]) -> (usize, usize) {
     let width = (weights.len() / totals.len()).max(1);
     vectorised(
         #[inline(always)]

@@ -3,8 +3,6 @@
 //! Rows of about the same length are read four at a time, so that four sums grow side by side and the
 //! processor can predict where each row ends.
 
-use std::ops::Range;
-
 use super::dense::WORTH_THREADS;
 use crate::linalg::vector::vectorised;
 use crate::support::memory::{self, prefetch};
@@ -25,8 +23,8 @@ pub(crate) struct Slices {
     starts: Vec<usize>,
     columns: Vec<[u32; LANES]>,
     values: Vec<[f64; LANES]>,
-    /// The columns that each block reads.
-    reach: Vec<Range<usize>>,
+    /// The blocks of the vector that each block of rows reads, and its own.
+    inputs: Vec<Vec<u32>>,
 }
 
 impl Slices {
@@ -55,35 +53,57 @@ impl Slices {
         let (mut next, length) = (lengths, starts[starts.len() - 1]);
         let mut columns = memory::filled([0; LANES], length);
         let mut values = memory::filled([0.0; LANES], length);
-        let mut reach = vec![size..0; size.div_ceil(BLOCK)];
         entries().for_each(|(row, column, value)| {
             columns.as_flattened_mut()[next[row]] = column as u32;
             values.as_flattened_mut()[next[row]] = value;
             next[row] += LANES;
-            let reach = &mut reach[row / BLOCK];
-            *reach = reach.start.min(column)..reach.end.max(column + 1);
         });
-        Self { order, starts, columns, values, reach }
+        let blocks = size.div_ceil(BLOCK);
+        let mut last_reader = vec![usize::MAX; blocks];
+        let inputs = |block: usize| {
+            let [first, end] =
+                [block, block + 1].map(|at| starts[(at * BLOCK).min(size).div_ceil(LANES)]);
+            let mut inputs = vec![block as u32];
+            last_reader[block] = block;
+            let entries =
+                columns[first..end].as_flattened().iter().zip(values[first..end].as_flattened());
+            for (&column, &value) in entries {
+                let input = column as usize / BLOCK;
+                if last_reader[input] != block && value != 0.0 {
+                    last_reader[input] = block;
+                    inputs.push(input as u32);
+                }
+            }
+            inputs
+        };
+        let inputs = (0..blocks).map(inputs).collect();
+        Self { order, starts, columns, values, inputs }
     }
 
     /// Writes the matrix times `vector`, which must be finite, into `product`.
-    pub fn multiply(&self, vector: &[f64], product: &mut [f64]) {
-        // A distribution that spreads from one state is zero on most of them for a long time.
-        let first = vector.iter().position(|&value| value != 0.0).unwrap_or(0);
-        let last = vector.iter().rposition(|&value| value != 0.0).unwrap_or(0);
-        let fill = |(block, product): (usize, &mut [f64])| {
-            if self.reach[block].end <= first || self.reach[block].start > last {
-                return product.fill(0.0);
-            }
+    ///
+    /// In a run of products between two buffers, `changed` says which blocks the last one changed, and is
+    /// empty at first. A block whose inputs have stood still is then left as it is. A distribution that
+    /// spreads from one state, or a chance that spreads from the targets, changes only along a front.
+    pub fn multiply(&self, vector: &[f64], product: &mut [f64], changed: &mut Vec<bool>) {
+        let is_due = |inputs: &Vec<u32>| {
+            changed.is_empty() || inputs.iter().any(|&input| changed[input as usize])
+        };
+        *changed = self.inputs.iter().map(is_due).collect();
+        let due = changed.iter().filter(|&&is_due| is_due).count();
+        let blocks = product.chunks_mut(BLOCK).zip(changed).enumerate();
+        let blocks = blocks.filter(|(_, (_, is_due))| **is_due);
+        let fill = |(block, (product, has_changed)): (usize, (&mut [f64], &mut bool))| {
             vectorised(
                 #[inline(always)]
                 || self.multiply_block(block, vector, product),
             );
+            *has_changed = *product != vector[block * BLOCK..][..product.len()];
         };
-        if LANES * self.values.len() < WORTH_THREADS {
-            product.chunks_mut(BLOCK).enumerate().for_each(fill);
+        if LANES * self.values.len() / self.inputs.len() * due < WORTH_THREADS {
+            blocks.for_each(fill);
         } else {
-            parallel::for_each(product.chunks_mut(BLOCK).enumerate(), fill);
+            parallel::for_each(blocks, fill);
         }
     }
 

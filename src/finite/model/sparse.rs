@@ -108,6 +108,16 @@ impl Sparse {
         self.starts[from]..self.starts[from + 1]
     }
 
+    /// Asks for the entries that a sweep through the rows, in this `direction`, will soon need.
+    #[inline(always)]
+    pub fn prefetch_beyond(&self, from: usize, direction: isize) {
+        const AHEAD: isize = 256;
+        let entry = self.starts[from].wrapping_add_signed(direction * AHEAD);
+        prefetch(&self.targets, entry);
+        prefetch(&self.weights, entry);
+        prefetch(&self.weights, entry.wrapping_add(8));
+    }
+
     #[inline(always)]
     pub fn row(&self, from: usize) -> impl Iterator<Item = (usize, f64)> {
         let span = self.span(from);

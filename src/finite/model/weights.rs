@@ -5,6 +5,7 @@ use super::matrix::TransitionMatrix;
 use super::sparse::Sparse;
 use super::stored::{StoredEntries, StoredMatrix};
 use crate::error::{Error, Place, Result};
+use crate::linalg::double::Double;
 use crate::linalg::scalar::Scalar;
 use crate::linalg::wide::Wide;
 use crate::support::memory::{self, prefetch};
@@ -13,8 +14,8 @@ use crate::support::memory::{self, prefetch};
 pub(crate) trait RowSource: Sync {
     fn row(&self, from: usize, visit: &mut dyn FnMut(usize, f64));
 
-    /// Replaces the contents of `row`, with no dynamic call for each entry.
-    fn list(&self, from: usize, row: &mut Vec<(usize, f64)>);
+    /// Adds a `mass` times each weight of a row to its target's `inflows`, with no dynamic call for each.
+    fn add_flows(&self, from: usize, mass: f64, inflows: &mut [Double]);
 
     fn step(&self, current: &[f64], next: &mut [f64]);
 
@@ -26,9 +27,12 @@ impl<M: TransitionMatrix> RowSource for M {
         self.transitions(from, visit);
     }
 
-    fn list(&self, from: usize, row: &mut Vec<(usize, f64)>) {
-        row.clear();
-        self.transitions(from, |to, weight| row.push((to, weight)));
+    fn add_flows(&self, from: usize, mass: f64, inflows: &mut [Double]) {
+        self.transitions(from, move |to, weight| {
+            if weight > 0.0 {
+                inflows[to].accumulate(mass * weight);
+            }
+        });
     }
 
     fn step(&self, current: &[f64], next: &mut [f64]) {
@@ -268,6 +272,17 @@ impl Subchain<'_> {
     pub fn prefetch_at_targets<T>(&self, member: usize, values: &[T]) {
         if self.weights.sparse().is_some() {
             self.for_each_target(member, |to| prefetch(values, to));
+        }
+    }
+
+    /// Asks for what tells which of the nodes are members, for a row soon after this `member`'s.
+    #[inline(always)]
+    pub fn prefetch_positions(&self, member: usize) {
+        const AHEAD: usize = 4;
+        if let (Some(part), Some(_)) = (self.part, self.weights.sparse())
+            && let Some(&node) = part.members.get(member + AHEAD)
+        {
+            self.weights.for_each_target(node as usize, |to| prefetch(part.positions, to));
         }
     }
 

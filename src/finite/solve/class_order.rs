@@ -40,7 +40,18 @@ impl<'a> ClassOrder<'a> {
     pub fn sort(&mut self, watch: &SolveWatch<'_>) -> Option<Itinerary> {
         let free = Some(self.starts[0]..self.nodes.len()).filter(|free| !free.is_empty())?;
         let all = self.subchain(free.clone());
-        if let Some(itinerary) = Itinerary::if_irreducible(all, watch) {
+        // A rule that never goes back is often explored in such an order, and then needs no search.
+        let goes_on = |from: usize| {
+            let mut least = from;
+            all.for_each_target(from, |to| least = least.min(to));
+            least == from
+        };
+        if (0..all.len()).rev().all(goes_on) {
+            self.nodes[free.clone()].reverse();
+            self.starts.extend(free.start + 1..=free.end);
+            self.place_nodes();
+            return None;
+        } else if let Some(itinerary) = Itinerary::if_irreducible(all, watch) {
             self.starts.push(free.end);
             return Some(itinerary);
         }
@@ -137,11 +148,15 @@ impl<'a> ClassOrder<'a> {
                 let earlier = self.nodes[..first].iter().map(|&to| to as usize);
                 earlier.filter(|&to| row[to] > 0.0).for_each(|to| take(to, row[to]));
             }
-            None => weights.for_each(node, |to, weight| {
-                if (self.positions[to] as usize) < first {
-                    take(to, weight);
-                }
-            }),
+            None => weights.for_each(
+                node,
+                #[inline(always)]
+                |to, weight| {
+                    if (self.positions[to] as usize) < first {
+                        take(to, weight);
+                    }
+                },
+            ),
         }
         leak
     }

@@ -36,6 +36,9 @@ fn bad_numbers() {
         refused(web.stationary(), &format!("the damping is {bad:?}"));
         refused(MarkovChain::new(web), "the damping");
     }
+    let late_faults =
+        FnMatrix::new(50_000, |from| [(0, if from % 9000 == 8999 { -1.0 } else { 1.0 })]);
+    refused(MarkovChain::new(late_faults), "8999 to 0 is -1.0");
     refused(MarkovChain::from_row_weights(array![[1e300, 1e-300], [1.0, 1.0]]), "0 to 1 is 1e-300");
     refused(PageRank::from_weighted_edges(1, [(0, 0, f64::MAX); 2]), "out of state 0 is inf");
 }

@@ -218,6 +218,36 @@ fn long_rows_are_read_twice_for_a_stationary_distribution() -> ergodic::Result<(
 }
 
 #[test]
+fn a_bound_from_a_matrixs_own_push_holds_or_the_classes_are_found() -> ergodic::Result<()> {
+    // A Metropolis chain that proposes any of 80 neighbours on a ring.
+    const STATES: usize = 60_000;
+    // Its chances are exact in binary, and so is the answer.
+    let mass = |state: usize| f64::from(1 << (state % 7));
+    for stride in [1, 2] {
+        let row = |from: usize| {
+            let jumps = (1..=40).map(|jump: usize| stride * jump.pow(3) % STATES);
+            let others =
+                jumps.flat_map(|jump| [jump, STATES - jump]).map(|jump| (from + jump) % STATES);
+            let mut row =
+                Vec::from_iter(others.map(|to| (to, (mass(to) / mass(from)).min(1.0) / 128.0)));
+            row.push((from, 1.0 - row.iter().map(|(_, chance)| chance).sum::<f64>()));
+            row
+        };
+        let rows = Vec::from_iter((0..STATES).map(row));
+        let found = MarkovChain::new(FnMatrix::new(STATES, |from| rows[from].iter().copied()))?
+            .stationary();
+        if stride == 2 {
+            assert!(matches!(found, Err(ergodic::Error::SeveralEquilibria { .. })));
+        } else {
+            let (found, total) = (found?, (0..STATES).map(mass).sum::<f64>());
+            let expected = Vec::from_iter((0..STATES).map(|state| mass(state) / total));
+            assert_holds(&found, found.guarantee(), &expected, "the distribution");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn a_matrixs_own_steps_are_used_if_they_are_linear() -> ergodic::Result<()> {
     let n = 100_003;
     let row = |state: usize| {

@@ -4,7 +4,9 @@ use approx::assert_relative_eq;
 use ergodic::{Error, finite::Method, prelude::*};
 
 use super::models::toggle;
-use super::{assert_entrywise, assert_holds};
+use super::precise::{Big, Precise, rounded};
+use super::using::looks_of;
+use super::{Edges, assert_entrywise, assert_holds};
 
 /// Two kinds of particle that each turn on and off alone, so that their counts are binomial.
 struct Particles {
@@ -150,6 +152,104 @@ fn the_time_through_stages_is_erlang_with_or_without_fast_noise() -> ergodic::Re
             assert_eq!(found.guarantee() == Guarantee::Entrywise, ring == 1);
         }
     }
+    Ok(())
+}
+
+/// Copies of a small chain's `edges`, between which each move also jumps. A state behaves as its remainder
+/// by `states` does in the small chain.
+fn copied(states: usize, edges: &Edges, copies: usize) -> Edges {
+    let of_copy = |copy: usize| {
+        edges.iter().zip(1..).map(move |(&(from, to, weight), jump)| {
+            (copy * states + from, (7 * copy + jump) % copies * states + to, weight)
+        })
+    };
+    (0..copies).flat_map(of_copy).collect()
+}
+
+#[test]
+fn a_seldom_failure_is_extrapolated_only_if_it_has_one_rate() -> ergodic::Result<()> {
+    const COPIES: usize = 1000;
+    // State 0 has failed. The others are two machines, which may turn into one another.
+    let machines = |wear: f64, swap: f64| -> Edges {
+        let machine = |up: usize, other: usize, risk: f64| {
+            let worn = up + 1;
+            [
+                (up, up, 0.9),
+                (up, worn, 0.1),
+                (up, other, swap),
+                (worn, up, 0.3),
+                (worn, worn, 0.7),
+                (worn, 0, risk),
+            ]
+        };
+        let moves = machine(1, 3, wear).into_iter().chain(machine(3, 1, 3.0 * wear));
+        moves.chain([(0, 0, 1.0)]).collect()
+    };
+    let failed = Vec::from_iter((0..COPIES).map(|copy| 5 * copy));
+    let steps = [3, 900, 6000, 30_000];
+    for (wear, swap) in [(1e-4, 0.2), (1e-200, 0.2), (1e-4, 0.0)] {
+        let edges = machines(wear, swap);
+        let chain = MarkovChain::from_transition_weights(5 * COPIES, copied(5, &edges, COPIES))?;
+        let found = std::sync::OnceLock::new();
+        let looks = looks_of(|solver| {
+            chain.using(solver).hitting_time_distribution(&failed, &steps).map(|all| found.set(all))
+        })?;
+        assert_eq!(looks < 3000, swap > 0.0, "{looks} steps");
+        let precise = Precise::new(5, &edges);
+        let (mut hits, mut done) = (precise.unit(0), 0);
+        for (found, steps) in found.get().unwrap().iter().zip(steps) {
+            for _ in std::mem::replace(&mut done, steps)..steps {
+                hits = precise.times(&hits);
+                hits[0] = Big::new(1.0);
+            }
+            assert!(matches!(
+                found.guarantee(),
+                Guarantee::Entrywise | Guarantee::Relative(..1e-9)
+            ));
+            assert_holds(found, found.guarantee(), &rounded(&hits).repeat(COPIES), "in steps");
+        }
+
+        // The small chain is squared, which is right in every entry.
+        let moving = Vec::from_iter(edges.into_iter().filter(|(from, to, _)| from != to));
+        let small = ContinuousChain::from_rates(5, moving.clone())?;
+        let large = ContinuousChain::from_rates(5 * COPIES, copied(5, &moving, COPIES))?;
+        let found = large.hitting_probabilities_within(&failed, 8e4)?;
+        let expected = small.hitting_probabilities_within(&[0], 8e4)?.repeat(COPIES);
+        assert_holds(&found, found.guarantee(), &expected, "in continuous time");
+    }
+    Ok(())
+}
+
+#[test]
+fn steps_that_change_only_a_front_match_those_of_a_matrix_that_is_not_stored() -> ergodic::Result<()>
+{
+    // A drift along a line, with a trap beyond the target.
+    let (states, target) = (12_000, 9000);
+    let row = |at: usize| {
+        let back = if at > target { at } else { at.saturating_sub(3) };
+        [((at + 11).min(states - 1), 0.8), (back, 0.125), (at, 0.075)]
+    };
+    let moves = (0..states).flat_map(|at| row(at).map(|(to, chance)| (at, to, chance)));
+    let stored = MarkovChain::from_transitions(states, moves)?;
+    let computed = MarkovChain::new(FnMatrix::new(states, row))?;
+    let (start, steps) = (PointMass::new(states, 2040)?, 700);
+    let rewards = Vec::from_iter((0..states).map(|at| f64::from(at > target)));
+    let assert_same = |found: &[f64], expected: &[f64], name| {
+        // The other's entries lose digits where they underflow.
+        let lifted = |values: &[f64]| Vec::from_iter(values.iter().map(|value| value.max(1e-280)));
+        assert_entrywise(&lifted(found), &lifted(expected), 1e-11, name);
+    };
+    assert_same(&stored.evolve(&start, steps)?, &computed.evolve(&start, steps)?, "evolve");
+    assert_same(
+        &stored.hitting_probabilities_within(&[target], steps)?,
+        &computed.hitting_probabilities_within(&[target], steps)?,
+        "within",
+    );
+    assert_same(
+        &stored.cumulative_rewards(&rewards, steps)?,
+        &computed.cumulative_rewards(&rewards, steps)?,
+        "rewards",
+    );
     Ok(())
 }
 

@@ -327,7 +327,7 @@ impl TransitionMatrix for Sides {
 }
 
 /// How often a `question` looks at the clock.
-fn looks_of<T>(question: impl Fn(&Solver) -> Result<T>) -> Result<usize> {
+pub fn looks_of<T>(question: impl Fn(&Solver) -> Result<T>) -> Result<usize> {
     let looks = AtomicUsize::new(0);
     question(&Solver::new().progress(|_| {
         looks.fetch_add(1, Relaxed);

@@ -16,7 +16,7 @@ use crate::linalg::vector::{in_chunks, update};
 use crate::support::memory;
 
 /// More than all that underflow can take from one state's imbalance.
-const UNDERFLOW: f64 = 1e-300;
+pub(super) const UNDERFLOW: f64 = 1e-300;
 
 /// The equations of equilibrium.
 pub(super) struct Balance<'a> {
@@ -32,8 +32,7 @@ pub(super) struct Balance<'a> {
 impl<'a> Balance<'a> {
     /// The states may also have the weights `leaks` to elsewhere.
     pub fn new(moves: Moves<'a>, totals: Vec<f64>, leaks: &[f64]) -> Self {
-        let mut leaving = memory::filled(Double::default(), totals.len());
-        moves.add_at_sources(&vec![(); totals.len()], &mut leaving, |(), (), weight| weight.into());
+        let mut leaving = moves.totals(totals.len());
         update(&mut leaving, leaks, |leaving, leak| leaving + leak.into());
         Self { terms: moves.most_moves() as f64 + 8.0, moves, totals, leaving }
     }
@@ -106,6 +105,14 @@ impl<'a> Balance<'a> {
     /// The flow into each state less the flow out, which cancel to 32 digits.
     pub fn imbalance(&self, masses: &[Double]) -> Vec<f64> {
         memory::collected(self.net_flows(masses).iter().map(|flow| flow.high))
+    }
+
+    /// The same to 16 digits, which will do for masses that are far from balance.
+    pub fn rough_imbalance(&self, masses: &[Double]) -> Vec<f64> {
+        let mut flows = memory::collected(self.outflows(masses).map(|flow| -flow));
+        let masses = memory::collected(masses.iter().map(|mass| mass.high));
+        self.moves.add_product(Side::Left, 0..masses.len(), &masses, &mut flows);
+        flows
     }
 
     /// A bound on Σ |yᵢ − exact yᵢ| tᵢ, for masses that are not negative.

@@ -78,8 +78,11 @@ impl<'a> MassRefinement<'a> {
 
     /// Gets the masses roughly right, fits the preconditioner to them, and says if that went well.
     pub fn begin(&mut self, estimate: &mut MassEstimate, tolerance: f64) -> Result<bool> {
-        let imbalance = self.balance.imbalance(&estimate.masses);
         let flow: f64 = self.balance.outflows(&estimate.masses).sum();
+        let mut imbalance = self.balance.rough_imbalance(&estimate.masses);
+        if l1_norm(&imbalance) < ROUGH * flow {
+            imbalance = self.balance.imbalance(&estimate.masses);
+        }
         let goal = if self.preconditioner.is_multilevel() {
             (ROUGH * l1_norm(&imbalance)).max(DEEPEST * flow)
         } else {

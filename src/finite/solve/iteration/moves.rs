@@ -8,7 +8,9 @@ use super::tiles::Tiles;
 use crate::error::Result;
 use crate::finite::model::{Sparse, Subchain, WeightSource};
 use crate::finite::solve::elimination::one_front;
-use crate::finite::solve::problem::SolveWatch;
+use crate::finite::solve::problem::{Side, SolveWatch};
+use crate::linalg::double::Double;
+use crate::support::memory;
 
 /// The most vectors of `f64` that an iteration holds at once.
 const VECTORS: f64 = 32.0;
@@ -21,8 +23,7 @@ pub(super) fn allow_iteration(states: usize, copies: f64, watch: &SolveWatch<'_>
 /// The weights between different states. Terms are inlined into loops that may be vectorised.
 pub(super) enum Moves<'a> {
     Dense(DenseMoves<'a>),
-    /// With the number of entries in the whole chain.
-    Tiled(Tiles, usize),
+    Tiled(Tiles, Subchain<'a>),
     /// Read where they are, so a matrix that is not stored stays so.
     Rows(Subchain<'a>),
     /// In an order with locality, for aggregation.
@@ -42,7 +43,7 @@ impl<'a> Moves<'a> {
                 dense(Cow::Owned(one_front(chain, watch)?))
             }
             (None, WeightSource::Stored(_)) if fits(12.0 * entries as f64) => {
-                Self::Tiled(Tiles::new(chain), entries)
+                Self::Tiled(Tiles::new(chain), chain)
             }
             _ => Self::Rows(chain),
         })
@@ -53,13 +54,13 @@ impl<'a> Moves<'a> {
         match self {
             Self::Dense(moves) => 2 * moves.states,
             // Rounding is far from mattering where steps succeed, so a crude count will do.
-            Self::Tiled(_, entries) => *entries,
+            Self::Tiled(_, chain) => chain.weights.entries,
             Self::Rows(chain) => chain.most_moves(chain.len()),
             Self::Copied(moves) => moves.most_moves(moves.rows()),
         }
     }
 
-    /// The number of states whose moves can be added at their targets without the others'.
+    /// The number of states whose moves can be added up without the others'.
     pub fn wave(&self) -> usize {
         if let Self::Tiled(tiles, _) = self { tiles.wave() } else { usize::MAX }
     }
@@ -90,9 +91,43 @@ impl<'a> Moves<'a> {
     ) {
         match self {
             Self::Dense(moves) => moves.add_at_sources(values, totals, term),
-            Self::Tiled(moves, _) => moves.add_at_sources(values, totals, term),
-            Self::Rows(moves) => moves.add_at_sources(values, totals, term),
+            // Values in 32 digits took twice as long by tiles, where a band of them outgrows the cache.
+            Self::Tiled(_, moves) | Self::Rows(moves) => moves.add_at_sources(values, totals, term),
             Self::Copied(moves) => moves.add_at_sources(values, totals, term),
+        }
+    }
+
+    /// Each of so many `states`' total weight of moves.
+    pub fn totals(&self, states: usize) -> Vec<Double> {
+        let (nothing, mut totals) = (vec![(); states], memory::filled(Double::default(), states));
+        match self {
+            Self::Tiled(tiles, _) => {
+                tiles.add_at_sources(0..states, &nothing, &mut totals, |(), weight| weight.into())
+            }
+            _ => self.add_at_sources(&nothing, &mut totals, |(), (), weight| weight.into()),
+        }
+        totals
+    }
+
+    /// Adds the product of the moves and the `values` of some `states`, which are whole waves and on
+    /// this `side`, to `totals`.
+    pub fn add_product(
+        &self,
+        side: Side,
+        states: Range<usize>,
+        values: &[f64],
+        totals: &mut [f64],
+    ) {
+        match (side, self) {
+            (Side::Left, _) => {
+                self.add_at_targets(states, values, totals, |value, weight| value * weight)
+            }
+            (Side::Right, Self::Tiled(tiles, _)) => {
+                tiles.add_at_sources(states, values, totals, |value, weight| value * weight)
+            }
+            (Side::Right, _) => {
+                self.add_at_sources(values, totals, |_, value, weight| value * weight)
+            }
         }
     }
 }

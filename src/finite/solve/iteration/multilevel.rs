@@ -118,7 +118,10 @@ impl<'a> Multilevel<'a> {
             moves.scatter(state, residual, |weight| step * weight);
         };
         let states = 0..residual.len();
-        states.clone().for_each(|state| settle(state, residual, solution));
+        for state in states.clone() {
+            moves.prefetch_beyond(state, 1);
+            settle(state, residual, solution);
+        }
 
         let (mut totals, mut steps) = (vec![0.0; *count], vec![0.0; *count]);
         groups
@@ -138,7 +141,10 @@ impl<'a> Multilevel<'a> {
         } else {
             add_flows(moves, steps, residual);
         }
-        states.rev().for_each(|state| settle(state, residual, solution));
+        for state in states.rev() {
+            moves.prefetch_beyond(state, -1);
+            settle(state, residual, solution);
+        }
     }
 
     /// Improves `values` as a solution for the right-hand side `wanted`.
@@ -175,6 +181,7 @@ fn add_flows<T: Summand + From<f64> + Neg<Output = T>>(
     flows: &mut [T],
 ) {
     for (state, mass) in masses.enumerate() {
+        moves.prefetch_beyond(state, 1);
         let mut leaving = T::default();
         for (to, weight) in moves.row(state) {
             let flow = T::from(mass * weight);

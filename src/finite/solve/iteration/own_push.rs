@@ -1,11 +1,13 @@
 //! Iteration on a matrix's own `push` and `average`, which may be far quicker than its rows.
 
+use super::certificate::UNDERFLOW;
+use super::l1::FINAL_ROUNDING;
 use super::refine::{correction, worst_share};
 use crate::error::Result;
 use crate::finite::model::{Method, RowSource, Subchain, WeightSource, Weights};
 use crate::finite::solve::problem::{Accuracy, Side, SolveWatch};
 use crate::linalg::double::Double;
-use crate::linalg::vector::{l1_norm, largest_size, normalise, pairwise_sum, update, vectorised};
+use crate::linalg::vector::{l1_norm, largest_size, normalise, pairwise_sum, update};
 use crate::support::{memory, parallel};
 
 /// A matrix with at least so many entries, and so many a row, is read by rows only if it must be.
@@ -18,6 +20,10 @@ const LEAST_LEAVING: f64 = 1e-6;
 /// The steps that may go to each tenfold gain, and that lead to a start in the closed class.
 const PATIENCE: usize = 200;
 const FIRST_STEPS: usize = 8;
+
+/// The L1 imbalance at which shares show where the mass is, and the tries at a proof. Chosen by hand.
+const ROUGH: f64 = 1e-3;
+const MOST_ROUNDS: usize = 3;
 
 /// The runs of rows that are read apart. It must not depend on the threads, or the rounding would.
 const LANES: usize = 4;
@@ -71,7 +77,8 @@ impl<'a> OwnMoves<'a> {
 ///
 /// Let r be the imbalance of the masses. A *cover* z ≥ 0 that is zero at an anchor, and has zA > |r| at
 /// all other states, bounds their errors. It also shows that each of them reaches the anchor, so that
-/// there is one closed class.
+/// there is one closed class. Rough shares are enough to find one but for a factor, so that is done
+/// while they are refined.
 pub(crate) fn by_own_push(
     weights: Weights<'_>,
     accuracy: Accuracy,
@@ -84,24 +91,24 @@ pub(crate) fn by_own_push(
     let Some(matrix) = is_suited.then(|| linear_steps(weights, Side::Left)).flatten() else {
         return Ok(None);
     };
-    let mut pushes = Pushes { weights, matrix, watch, spare: vec![0.0; weights.states] };
+    let pushes = Pushes { weights, matrix, watch };
     let (mut shares, start) = pushes.start()?;
-    // The time to reach the likeliest state is about one over its share, which the first round finds.
-    let mut goal = 1e-3;
-    for round in 0..4 {
-        let mut imbalance = shares.clone();
-        pushes.push(&mut imbalance);
-        update(&mut imbalance, &shares, |after, before| after - before);
-        let (steps, reached) = pushes.solve(imbalance, goal, &l1_norm, None)?;
-        update(&mut shares, &steps, |share, step| (share + step).max(0.0));
-        normalise(&mut shares);
-        if !reached {
-            break;
-        } else if round == 0 {
-            goal = accuracy.tolerance * largest_size(&shares) / 16.0;
-            continue;
-        }
-        let Some(bound) = pushes.bound(&shares)? else { break };
+    if !pushes.improve(&mut shares, ROUGH, &l1_norm)? {
+        return Ok(None);
+    }
+    // The time to reach the likeliest state is about one over its share, and the profile sums to two.
+    let mut goal = accuracy.tolerance * largest_size(&shares) / 8.0;
+    for _ in 0..MOST_ROUNDS {
+        // An imbalance follows the shares, and what is added everywhere makes the cover easier to find.
+        let (anchor, even) = (likeliest(&shares), 1.0 / shares.len() as f64);
+        let profile = memory::collected(shares.iter().map(|share| share + even));
+        let size = &|left: &[f64]| worst_share(left, &profile);
+        let (reached, cover) = parallel::join(
+            || pushes.improve(&mut shares, goal, size),
+            || pushes.solve(profile.clone(), 0.25, size, Some(anchor)),
+        );
+        let ((cover, _), true) = (cover?, reached?) else { break };
+        let Some(bound) = pushes.bound(&shares, cover, anchor) else { break };
         watch.note_bound(bound);
         if bound <= accuracy.tolerance {
             // Only what the start reaches has mass, so transient states have none if it is recurrent.
@@ -116,25 +123,30 @@ struct Pushes<'a> {
     weights: Weights<'a>,
     matrix: &'a dyn RowSource,
     watch: &'a SolveWatch<'a>,
-    spare: Vec<f64>,
 }
 
 impl Pushes<'_> {
-    fn push(&mut self, shares: &mut [f64]) {
-        self.spare.copy_from_slice(shares);
-        update(&mut self.spare, self.weights.totals, |share, total| share / total);
-        self.matrix.step(&self.spare, shares);
+    fn push(&self, shares: &mut [f64], spare: &mut Vec<f64>) {
+        spare.clear();
+        spare.extend(shares.iter().zip(self.weights.totals).map(|(share, total)| share / total));
+        self.matrix.step(spare, shares);
+    }
+
+    fn pushed(&self, shares: &[f64]) -> Vec<f64> {
+        let mut after = shares.to_vec();
+        self.push(&mut after, &mut Vec::new());
+        after
     }
 
     /// The caller's guess, or else all the mass on a state that soon has the most.
-    fn start(&mut self) -> Result<(Vec<f64>, Option<usize>)> {
+    fn start(&self) -> Result<(Vec<f64>, Option<usize>)> {
         if let Some(guess) = self.watch.solver.guess {
             return Ok((guess.to_vec(), None));
         }
         let mut shares = vec![1.0 / self.weights.states as f64; self.weights.states];
         for _ in 0..FIRST_STEPS {
             self.watch.step()?;
-            self.push(&mut shares);
+            shares = self.pushed(&shares);
         }
         let start = likeliest(&shares);
         shares.fill(0.0);
@@ -142,76 +154,68 @@ impl Pushes<'_> {
         Ok((shares, Some(start)))
     }
 
+    /// Cuts the `size` of the imbalance of the `shares` to `goal`, and says whether that worked.
+    fn improve(&self, shares: &mut [f64], goal: f64, size: &dyn Fn(&[f64]) -> f64) -> Result<bool> {
+        let mut imbalance = self.pushed(shares);
+        update(&mut imbalance, shares, |after, before| after - before);
+        let (steps, reached) = self.solve(imbalance, goal, size, None)?;
+        update(shares, &steps, |share, step| (share + step).max(0.0));
+        normalise(shares);
+        Ok(reached)
+    }
+
     /// Solves y − yP = `wanted`. An `anchor` gets the equation that makes the system solvable.
     fn solve(
-        &mut self,
-        wanted: Vec<f64>,
+        &self,
+        mut wanted: Vec<f64>,
         goal: f64,
         size: &dyn Fn(&[f64]) -> f64,
         anchor: Option<usize>,
     ) -> Result<(Vec<f64>, bool)> {
+        anchor.into_iter().for_each(|anchor| wanted[anchor] = 0.0);
+        let mut spare = Vec::new();
         correction(wanted, (goal, PATIENCE), self.watch, size, |residual, solution| {
             anchor.into_iter().for_each(|anchor| residual[anchor] = -pairwise_sum(residual));
             update(solution, residual, |solution, residual| solution + residual);
-            self.push(residual);
+            self.push(residual, &mut spare);
             anchor.into_iter().for_each(|anchor| residual[anchor] = 0.0);
         })
     }
 
-    /// A bound on the L1 error of the `shares`.
-    fn bound(&mut self, shares: &[f64]) -> Result<Option<f64>> {
-        let (anchor, mut flows) = (likeliest(shares), self.imbalance(shares));
-        // Each flow is rounded twice, and what is added everywhere makes the cover easier to find.
-        let usual = l1_norm(&flows).max(f64::EPSILON) / 4.0;
-        let (own, even) = (usual + 2.0 * f64::EPSILON, usual / shares.len() as f64);
-        update(&mut flows, shares, |net, share| net.abs() + own * share + even);
-        let mut wanted = flows.clone();
-        wanted[anchor] = 0.0;
-        let (mut cover, _) =
-            self.solve(wanted, 0.25, &|left| worst_share(left, &flows), Some(anchor))?;
+    /// A bound on the L1 error of the `shares`, if a multiple of the `cover` is one for them.
+    fn bound(&self, shares: &[f64], mut cover: Vec<f64>, anchor: usize) -> Option<f64> {
         let surplus = cover[anchor] / shares[anchor];
         update(&mut cover, shares, |value, share| (value - surplus * share).max(0.0));
         cover[anchor] = 0.0;
-
-        let mut arriving = cover.clone();
-        self.push(&mut arriving);
+        let (arriving, imbalance) = (self.pushed(&cover), self.imbalance(shares));
         // A step may add a term from each state, and the rows' totals are rounded too.
         let slack = 1.0 + 2.0 * shares.len() as f64 * f64::EPSILON;
-        let covered =
-            |state: usize| ((cover[state] - slack * arriving[state]) / flows[state]).max(0.0);
-        let least =
-            (0..shares.len()).filter(|&state| state != anchor).map(covered).fold(1.0, f64::min);
-        Ok((least > 0.0).then(|| 2.0 * l1_norm(&cover) / least + super::l1::FINAL_ROUNDING))
+        let covered = |state: usize| {
+            // A total, a mass and a flow are each rounded once, and any flow may underflow.
+            let most =
+                imbalance[state].abs() * slack + 2.0 * f64::EPSILON * shares[state] + UNDERFLOW;
+            ((cover[state] - slack * arriving[state]) / most).max(0.0)
+        };
+        let others = (0..shares.len()).filter(|&state| state != anchor);
+        let least = others.map(covered).fold(f64::INFINITY, f64::min);
+        Some(2.0 * l1_norm(&cover) / least + FINAL_ROUNDING).filter(|bound| bound.is_finite())
     }
 
-    /// The flow into each state less the flow out, from the rows themselves and summed in 32 digits.
+    /// The flow into each state less its share, from the rows themselves and summed in 32 digits.
     fn imbalance(&self, shares: &[f64]) -> Vec<f64> {
         let (weights, rows) = (self.weights, shares.len().div_ceil(LANES));
         let lane = |(lane, shares): (usize, &[f64])| {
-            let (mut nets, mut row) =
-                (memory::filled(Double::default(), weights.states), Vec::new());
+            let mut inflows = memory::filled(Double::default(), weights.states);
             for (from, &share) in (lane * rows..).zip(shares).filter(|(_, share)| **share > 0.0) {
-                self.matrix.list(from, &mut row);
-                let (mass, mut leaving) = (share / weights.totals[from], [Double::default(); 8]);
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        for moves in row.chunks(8) {
-                            for (leaving, &(to, weight)) in leaving.iter_mut().zip(moves) {
-                                let flow = mass * weight.max(0.0);
-                                nets[to].accumulate(flow);
-                                leaving.accumulate(flow);
-                            }
-                        }
-                    },
-                );
-                nets[from] = leaving.into_iter().fold(nets[from], |net, leaving| net + -leaving);
+                self.matrix.add_flows(from, share / weights.totals[from], &mut inflows);
             }
-            nets
+            inflows
         };
         let lanes: Vec<Vec<Double>> = parallel::map(shares.chunks(rows).enumerate(), lane);
-        let net = |state| lanes.iter().fold(Double::default(), |net, lane| net + lane[state]).high;
-        memory::collected((0..shares.len()).map(net))
+        let net = |(state, share): (usize, &f64)| {
+            lanes.iter().fold(Double::from(-share), |net, lane| net + lane[state]).high
+        };
+        memory::collected(shares.iter().enumerate().map(net))
     }
 }
 

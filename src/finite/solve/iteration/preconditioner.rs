@@ -33,10 +33,7 @@ impl<'a> Preconditioner<'a> {
     pub fn relaxation(&self, states: usize) -> impl FnMut(Side, &mut [f64], &mut [f64]) {
         let mut steps = memory::filled(0.0, states);
         move |side, residual, solution| match (self, side) {
-            (Self::Jacobi(jacobi), Side::Left) => jacobi.relax_left(residual, solution, &mut steps),
-            (Self::Jacobi(jacobi), Side::Right) => {
-                jacobi.relax_right(residual, solution, &mut steps)
-            }
+            (Self::Jacobi(jacobi), _) => jacobi.relax(side, residual, solution, &mut steps),
             (Self::Multilevel(levels), Side::Left) => levels.cycle_left(0, residual, solution),
             (Self::Multilevel(levels), Side::Right) => {
                 levels.relax_right(residual, solution, &mut steps)
@@ -75,26 +72,16 @@ impl Jacobi<'_> {
         });
     }
 
-    fn relax_left(&self, residual: &mut [f64], solution: &mut [f64], steps: &mut [f64]) {
+    fn relax(&self, side: Side, residual: &mut [f64], solution: &mut [f64], steps: &mut [f64]) {
         // Later waves see what earlier ones passed on, which saves a quarter of the steps.
         let wave = self.moves.wave().min(residual.len());
         for first in (0..residual.len()).step_by(wave) {
             let states = first..residual.len().min(first + wave);
             self.settle(states.clone(), residual, solution, steps);
             match &self.own {
-                Some(own) => own.add_product(Side::Left, steps, residual),
-                None => {
-                    self.moves.add_at_targets(states, steps, residual, |step, weight| step * weight)
-                }
+                Some(own) => own.add_product(side, steps, residual),
+                None => self.moves.add_product(side, states, steps, residual),
             }
-        }
-    }
-
-    fn relax_right(&self, residual: &mut [f64], solution: &mut [f64], steps: &mut [f64]) {
-        self.settle(0..residual.len(), residual, solution, steps);
-        match &self.own {
-            Some(own) => own.add_product(Side::Right, steps, residual),
-            None => self.moves.add_at_sources(steps, residual, |_, step, weight| step * weight),
         }
     }
 }

@@ -19,6 +19,10 @@ pub(super) trait ByRows: Sync {
 
     fn for_each_move(&self, from: usize, visit: impl FnMut(usize, f64));
 
+    /// Asks for the `values` that a row soon after this one reads, if they are scattered.
+    #[inline(always)]
+    fn look_ahead<V>(&self, _from: usize, _values: &[V]) {}
+
     /// The most moves into and out of one state.
     fn most_moves(&self, states: usize) -> usize {
         let mut counts = memory::filled(0_usize, states);
@@ -89,6 +93,7 @@ pub(super) trait ByRows: Sync {
                 #[inline(always)]
                 || {
                     for (from, total) in (band * rows..).zip(totals) {
+                        self.look_ahead(from, values);
                         let own = values[from];
                         *total = *total
                             + self.gather(from, values, |other, weight| term(own, other, weight));
@@ -120,6 +125,15 @@ impl ByRows for Subchain<'_> {
     #[inline(always)]
     fn for_each_move(&self, from: usize, visit: impl FnMut(usize, f64)) {
         self.for_each(from, visit);
+    }
+
+    #[inline(always)]
+    fn look_ahead<V>(&self, from: usize, values: &[V]) {
+        const AHEAD: usize = 4;
+        self.prefetch_positions(from + AHEAD);
+        if from + AHEAD < self.len() {
+            self.prefetch_at_targets(from + AHEAD, values);
+        }
     }
 }
 

@@ -17,7 +17,7 @@ use crate::finite::model::Sparse;
 use crate::finite::solve::problem::{Side, SolveWatch, System, Uncertainty};
 use crate::linalg::double::Double;
 use crate::linalg::scalar::Scalar;
-use crate::linalg::vector::{inner, l1_norm, update};
+use crate::linalg::vector::{inner, l1_norm, pairwise_sum, update};
 use crate::linalg::wide::Wide;
 use crate::support::memory;
 
@@ -26,6 +26,10 @@ const LEAST_RELATIVE: f64 = 1e-12;
 
 /// The relative error to which the mean times to leave are found. Both were chosen by hand.
 const ROUGH: f64 = 0.25;
+
+/// The share of the residual that steps of the chain leave before their slowest mode is taken out.
+/// A thousandth took as many steps on random graphs, and more of them were BiCGSTAB's.
+const BEFORE_DEFLATING: f64 = 0.1;
 
 /// The iteration for one system. Each method replaces the right-hand sides, a row of `values` for each
 /// member, by their solutions and bounds their errors, or fails and leaves them all as they are.
@@ -101,7 +105,12 @@ impl SubstochasticIteration<'_> {
 
 /// The `moves` with any weights of `stays`, and one more state that the `leaks` lead to, and that leads
 /// evenly to the `starts`.
-pub(crate) fn restarting(moves: &Sparse, leaks: &[f64], stays: &[f64], starts: Range<usize>) -> Sparse {
+pub(crate) fn restarting(
+    moves: &Sparse,
+    leaks: &[f64],
+    stays: &[f64],
+    starts: Range<usize>,
+) -> Sparse {
     let outside = moves.rows();
     let entries = moves.targets.len() + outside + stays.len() + starts.len();
     let mut whole = Sparse::with_capacity(outside + 1, entries);
@@ -218,6 +227,13 @@ struct ResidualProof<'a, 'b> {
     is_begun: bool,
 }
 
+impl ResidualProof<'_, '_> {
+    /// Aggregation deals with slow modes itself.
+    fn deflates(&self) -> bool {
+        !matches!(self.prover.balance.moves, Moves::Copied(_))
+    }
+}
+
 impl Proof for ResidualProof<'_, '_> {
     const MOST_ROUNDS: usize = 7;
     const MOST_SETBACKS: usize = 0;
@@ -235,18 +251,30 @@ impl Proof for ResidualProof<'_, '_> {
         let floor = || (self.size)(&balance.doubted(&vec![0.0; residual.len()], solution));
         // The first solution may be huge, and its rounding then leaves more than it found.
         let bound = self.is_begun.then_some(size);
+        let share = if self.deflates() && !self.is_begun { BEFORE_DEFLATING } else { DEEPEST };
         Ok(match size {
             _ if size <= allowed => Standing::Proved,
             _ if size.is_nan() || (self.is_begun && floor() > allowed) => Standing::Hopeless,
-            _ => Standing::Short { residual, goal: (0.3 * allowed).max(DEEPEST * size), bound },
+            _ => Standing::Short { residual, goal: (0.3 * allowed).max(share * size), bound },
         })
     }
 
     fn correct(&mut self, residual: Vec<f64>, goal: f64) -> Result<bool> {
         let SubstochasticIteration { patience, watch, .. } = self.prover.iteration;
+        // Where the way out is rare, the slowest mode is close to the solution so far. A multiple of that
+        // takes the sum out of each residual, and what is left goes as fast as the chain mixes.
+        let mut image =
+            if self.deflates() && self.is_begun { self.wanted.to_vec() } else { Vec::new() };
+        update(&mut image, &residual, |wanted, left| wanted - left);
+        let (known, total) = (&self.solution, pairwise_sum(&image));
         let (steps, reached) =
             correction(residual, (goal, patience), watch, self.size, |residual, solution| {
-                (self.prover.relax)(self.side, residual, solution)
+                (self.prover.relax)(self.side, residual, solution);
+                if total > 0.0 {
+                    let multiple = pairwise_sum(residual) / total;
+                    update(residual, &image, |residual, image| residual - multiple * image);
+                    update(solution, known, |solution, known| solution + multiple * known.high);
+                }
             })?;
         update(&mut self.solution, &steps, |value, step| positive_part(value + step.into()));
         self.is_begun = true;

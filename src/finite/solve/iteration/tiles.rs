@@ -11,6 +11,10 @@ use crate::linalg::vector::vectorised;
 use crate::support::memory::{self, prefetch};
 use crate::support::parallel;
 
+/// The parts of a step, each of which sees what the earlier ones passed on. On random graphs eight took
+/// 6% fewer steps than four.
+const WAVES: usize = 8;
+
 pub(super) struct Tiles {
     /// A band has `1 << shift` states.
     shift: u32,
@@ -28,12 +32,14 @@ struct Band {
 impl Tiles {
     pub fn new(chain: Subchain<'_>) -> Self {
         let states = chain.len();
-        let shift = (states / 8).max(1).ilog2().clamp(12, 16);
+        // Two bands of the largest size take half a megabyte, which a core's own cache holds.
+        let shift = (states / 8).max(1).ilog2().clamp(12, 15);
         let (count, mask) = (states.div_ceil(1 << shift), (1 << shift) - 1);
         let band = |band: usize| {
             let sources = band << shift..states.min((band + 1) << shift);
             let mut starts = vec![0; count + 1];
             sources.clone().for_each(|from| {
+                chain.prefetch_positions(from);
                 chain.for_each_target(
                     from,
                     #[inline(always)]
@@ -45,6 +51,7 @@ impl Tiles {
             let mut weights = memory::filled(0.0, starts[count]);
             let mut next = starts.clone();
             for from in sources {
+                chain.prefetch_positions(from);
                 chain.for_each(from, |to, weight| {
                     let slot = &mut next[to >> shift];
                     (ends[*slot], weights[*slot]) =
@@ -91,7 +98,9 @@ impl Tiles {
     fn for_each_move(&self, from: usize, to: usize, mut visit: impl FnMut(usize, usize, f64)) {
         let Band { starts, ends, weights } = &self.bands[from];
         let span = starts[to]..starts[to + 1];
-        for (ends, weights) in ends[span.clone()].chunks(8).zip(weights[span].chunks(8)) {
+        let ((ends, last_ends), (weights, last_weights)) =
+            (ends[span.clone()].as_chunks::<8>(), weights[span].as_chunks::<8>());
+        for (ends, weights) in ends.iter().zip(weights) {
             // Among so many scattered accesses the processor does not fetch far enough ahead.
             prefetch(ends, 512);
             prefetch(weights, 256);
@@ -99,10 +108,13 @@ impl Tiles {
                 visit(from.into(), to.into(), weight);
             }
         }
+        for (&[from, to], &weight) in last_ends.iter().zip(last_weights) {
+            visit(from.into(), to.into(), weight);
+        }
     }
 
     pub fn wave(&self) -> usize {
-        self.bands.len().div_ceil(4) << self.shift
+        self.bands.len().div_ceil(WAVES) << self.shift
     }
 
     pub fn add_at_targets<V: Copy + Sync, T: Summand>(
@@ -132,24 +144,22 @@ impl Tiles {
 
     pub fn add_at_sources<V: Copy + Sync, T: Summand>(
         &self,
+        targets: Range<usize>,
         values: &[V],
         totals: &mut [T],
-        term: impl Fn(V, V, f64) -> T + Sync,
+        term: impl Fn(V, f64) -> T + Sync,
     ) {
         self.for_each_tile(
-            0..self.bands.len(),
+            targets.start >> self.shift..targets.end.div_ceil(1 << self.shift),
             totals,
             #[inline(always)]
             |totals, sources, targets| {
-                let (own, others) =
-                    (&values[sources << self.shift..], &values[targets << self.shift..]);
+                let values = &values[targets << self.shift..];
                 self.for_each_move(
                     sources,
                     targets,
                     #[inline(always)]
-                    |from, to, weight| {
-                        totals[from] = totals[from] + term(own[from], others[to], weight);
-                    },
+                    |from, to, weight| totals[from] = totals[from] + term(values[to], weight),
                 );
             },
         );

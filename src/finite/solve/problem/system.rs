@@ -30,7 +30,11 @@ pub(crate) enum Side {
 impl Side {
     /// Writes the product of a `matrix` and a `vector` on this side into `image`.
     pub fn step(self, matrix: &dyn RowSource, vector: &[f64], image: &mut [f64]) {
-        if self == Self::Left { matrix.step(vector, image) } else { matrix.step_back(vector, image) }
+        if self == Self::Left {
+            matrix.step(vector, image)
+        } else {
+            matrix.step_back(vector, image)
+        }
     }
 
     /// The norm of a vector on this side that no step of a chain increases.

@@ -3,6 +3,7 @@
 //! Single steps and squaring never subtract, so every entry keeps its relative accuracy. Where the
 //! rates of a continuous chain make both slow, a Krylov method proves a bound on the norm instead.
 
+mod decay;
 mod horizon;
 mod mixing;
 mod settling;
@@ -56,7 +57,7 @@ pub(crate) struct Carried {
 pub(crate) struct Propagator<'a, 'w> {
     pub weights: Weights<'a>,
     chain: &'a dyn RowSource,
-    /// For each node, whether the chain is held there. Only values are carried with stops.
+    /// For each node, whether the chain is held there. Stops go with values that are zero elsewhere.
     stops: Option<&'a [bool]>,
     pub watch: &'w SolveWatch<'w>,
 }
@@ -89,7 +90,7 @@ impl<'a, 'w> Propagator<'a, 'w> {
         let ascending: Vec<Horizon> = later.iter().map(|&index| horizons[index]).collect();
         let mut all: Vec<Option<Carried>> = horizons.iter().map(|_| None).collect();
         if !later.is_empty() {
-            let carried = self.by_cheapest_method(course, &ascending)?;
+            let carried = self.by_cheapest_method(course, &ascending, true)?;
             later.iter().zip(carried).for_each(|(&index, one)| all[index] = Some(one));
         }
         let unmoved = || Carried { values: course.start.to_vec(), rounding: 0.0, lost: 0.0 };
@@ -101,6 +102,7 @@ impl<'a, 'w> Propagator<'a, 'w> {
         &self,
         course: &Course<'_>,
         horizons: &[Horizon],
+        may_decay: bool,
     ) -> Result<Vec<Carried>> {
         let (solver, weights, last) =
             (self.watch.solver, self.weights, horizons[horizons.len() - 1]);
@@ -118,6 +120,22 @@ impl<'a, 'w> Propagator<'a, 'w> {
             .filter(|&work| solver.method.is_none() && (work < stepping_work || !is_allowed));
 
         let exact_work = squaring_work.unwrap_or(stepping_work);
+        if may_decay
+            && exact_work > QUICK
+            && squaring_work.is_none()
+            && solver.method.is_none()
+            && let Some(decay) = stepping.decay(course, last)?
+        {
+            let (early, late) =
+                horizons.split_at(horizons.partition_point(|&at| !stepping.is_after(&decay, at)));
+            let mut all = if early.is_empty() {
+                Vec::new()
+            } else {
+                self.by_cheapest_method(course, early, false)?
+            };
+            all.extend(late.iter().map(|&at| stepping.extrapolated(&decay, at)));
+            return Ok(all);
+        }
         let may_solve =
             matches!(last, Horizon::Poisson(_)) && solver.method.is_none() && !solver.entrywise;
         if may_solve && exact_work > QUICK {

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::linalg::vector::update;
 
 /// Finding a limit takes about as long as this many steps.
-const STEPS_A_LIMIT: u64 = 2048;
+pub(super) const STEPS_A_LIMIT: u64 = 2048;
 
 pub(super) struct Settling<'a> {
     propagator: &'a Propagator<'a, 'a>,

@@ -43,8 +43,14 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn step(&self, current: &[f64], next: &mut [f64]) {
+        self.step_on(current, next, &mut Vec::new());
+    }
+
+    /// One of a run of steps between two buffers, which keeps track of what has `changed`, as
+    /// [`Slices::multiply`] does.
+    pub fn step_on(&self, current: &[f64], next: &mut [f64], changed: &mut Vec<bool>) {
         if let Some(slices) = &self.slices {
-            return slices.multiply(current, next);
+            return slices.multiply(current, next, changed);
         }
         self.side.step(self.chain, current, next);
         let kept = next.iter_mut().zip(current).zip(self.stops);

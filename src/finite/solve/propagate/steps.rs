@@ -10,21 +10,25 @@ use crate::linalg::vector::{pairwise_sum, scale, update};
 use crate::support::memory;
 
 /// A stored chain's vectors are held times this, 2⁴³⁴, which leaves room for weights times `ONE`.
-const LIFT: f64 = ONE / (1_u128 << 66) as f64;
+pub(super) const LIFT: f64 = ONE / (1_u128 << 66) as f64;
 
 /// Lifted entries below this are dropped. Subnormal numbers are slow, and a spreading
 /// distribution's edge is full of them.
-const LEAST: f64 = 1e-200;
+pub(super) const LEAST: f64 = 1e-200;
 
 /// The steps between two passes that drop them, and between two looks at whether the chain has settled.
-const STEPS_A_FLUSH: u64 = 16;
-const STEPS_A_LOOK: u64 = 128;
+pub(super) const STEPS_A_FLUSH: u64 = 16;
+pub(super) const STEPS_A_LOOK: u64 = 128;
+
+pub(super) fn flush(values: &mut [f64]) {
+    values.iter_mut().for_each(|value| *value = if value.abs() < LEAST { 0.0 } else { *value });
+}
 
 pub(super) struct Stepping<'p, 'a, 'w> {
-    propagator: &'p Propagator<'a, 'w>,
+    pub propagator: &'p Propagator<'a, 'w>,
     /// Poisson tails with chances below exp(−`rarity`) are left out.
-    rarity: f64,
-    step_rounding: f64,
+    pub rarity: f64,
+    pub step_rounding: f64,
 }
 
 /// The weighted sum that one horizon is building.
@@ -105,7 +109,7 @@ impl Stepping<'_, '_, '_> {
         let mut current = memory::collected(course.start.iter().map(|value| value * lift));
         let mut previous = current.clone();
         let mut earlier = vec![0.0; if course.is_averaged { current.len() } else { 0 }];
-        let (mut done, mut open) = (Vec::new(), Vec::<Window>::new());
+        let (mut done, mut open, mut changed) = (Vec::new(), Vec::<Window>::new(), Vec::new());
         for count in 0_u64.. {
             while let Some(&horizon) = horizons.get(done.len() + open.len())
                 && horizon.counts(self.rarity)[0] <= count as f64
@@ -157,12 +161,10 @@ impl Stepping<'_, '_, '_> {
             if course.is_averaged {
                 update(&mut earlier, &current, |sum, term| sum + term);
             }
-            stepper.step(&current, &mut previous);
+            stepper.step_on(&current, &mut previous, &mut changed);
             std::mem::swap(&mut current, &mut previous);
             if lift == LIFT && count.is_multiple_of(STEPS_A_FLUSH) {
-                current
-                    .iter_mut()
-                    .for_each(|value| *value = if value.abs() < LEAST { 0.0 } else { *value });
+                flush(&mut current);
             }
         }
         Ok(done)
