@@ -105,6 +105,34 @@ impl Draft {
         extended.map_err(Error::io(&self.path))
     }
 
+    /// Gives each draft that has any bytes the contents that `write` makes of it and its position.
+    /// After an error, none has changed.
+    pub fn rewrite_all(
+        drafts: &mut [Self],
+        write: &dyn Fn(usize, &Self, &mut File) -> io::Result<()>,
+    ) -> Result<()> {
+        let mut copies = Vec::new();
+        let mut copy = |(position, draft): (usize, &Self)| {
+            copies.push(Self::create(&draft.destination)?);
+            let copy = &mut copies[position];
+            if draft.length > 0 {
+                copy.length = copy
+                    .extend(|file| write(position, draft, file).and_then(|()| file.sync_all()))?;
+            }
+            Ok(())
+        };
+        let copied: Result<()> = drafts.iter().enumerate().try_for_each(&mut copy);
+        copied.inspect_err(|_| copies.iter().for_each(Self::discard))?;
+        for (draft, copy) in drafts.iter_mut().zip(copies) {
+            // A copy that cannot take the old name serves under its own.
+            match fs::rename(&copy.path, &draft.path) {
+                Ok(()) => draft.length = copy.length,
+                Err(_) => std::mem::replace(draft, copy).discard(),
+            }
+        }
+        Ok(())
+    }
+
     /// Lets `write` make the last changes, and syncs the file.
     pub fn seal(&self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
         self.extend(|file| write(file).and_then(|()| file.sync_all())).map(drop)

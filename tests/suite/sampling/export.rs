@@ -256,6 +256,55 @@ lp__,treedepth__,divergent__,energy__,mu,m.1.2
         assert_eq!(fs::read_to_string(&streamed[1]).unwrap(), whole);
     }
 
+    /// Counts its steps, and notes more statistics as it goes.
+    struct LateNotes;
+
+    impl Sampler for LateNotes {
+        type Point = u32;
+        type State = u32;
+
+        fn start(&self, point: u32, _: &mut ChainRng, _: &mut Report) -> Result<u32> {
+            Ok(point)
+        }
+
+        fn step(&self, count: &mut u32, _: &mut ChainRng, report: &mut Report) -> Result<()> {
+            *count += 1;
+            for (name, from) in [("swaps", 4), ("energy", 7), ("jumps", 8)] {
+                if *count >= from {
+                    report.note(name, f64::from(*count + from));
+                }
+            }
+            Ok(())
+        }
+
+        fn point<'a>(&self, count: &'a u32) -> &'a u32 {
+            count
+        }
+    }
+
+    #[test]
+    fn a_statistic_that_appears_in_a_later_block_gets_its_column() -> Result<()> {
+        let folder = tempdir()?;
+        let run = |draws, start| {
+            Run::new().chains(2).warmup(0).draws(draws).seed(1).sample(&LateNotes, start)
+        };
+        let mut files = CsvWriter::create(folder.path().join("blocks.csv"))?;
+        for start in [0, 3, 6, 9] {
+            files.append(&run(3, start)?)?;
+        }
+        let parts = ["blocks_1.csv.part", "blocks_2.csv.part"];
+        assert_eq!(listing(folder.path()), parts);
+        let whole = run(12, 0)?;
+        let unfinished =
+            CsvReader::new().partial().read(parts.map(|name| folder.path().join(name)))?;
+        assert_eq!(unfinished.statistic("energy"), whole.statistic("energy"));
+        let at_once = whole.write_csv(folder.path().join("whole.csv"))?;
+        for (blocks, whole) in files.finish()?.iter().zip(at_once) {
+            assert_eq!(fs::read_to_string(blocks)?, fs::read_to_string(whole)?);
+        }
+        Ok(())
+    }
+
     #[test]
     fn draws_piled_at_an_edge_still_fail_when_read_back_finished_or_not() {
         let (folder, improper) = (tempdir().unwrap(), |x: &[f64]| -x[0].ln() - x[0]);

@@ -1,7 +1,7 @@
 //! Writes draws as Stan's CSV, at once or block by block.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::columns::{self, StatisticColumn};
@@ -47,7 +47,7 @@ pub struct CsvWriter {
     deepest: u32,
 }
 
-/// What the first block fixes.
+/// What the first block fixes, and the statistics so far.
 #[derive(Debug)]
 struct CsvLayout {
     chains: std::ops::Range<usize>,
@@ -115,17 +115,33 @@ impl CsvWriter {
         })
     }
 
-    /// Adds the next draws of every chain, whose counts are for the run so far. The first block fixes
-    /// the columns, so a statistic that the sampler first notes later is left out. After an error, the
-    /// block counts as not written.
+    /// Adds the next draws of every chain, whose counts are for the run so far. A statistic that the
+    /// sampler notes for the first time is 0 in the earlier draws, and the files are copied once to add its
+    /// column. After an error, the block counts as not written.
     ///
     /// # Errors
     ///
     /// [`Error::Io`], and [`Error::Mismatch`] if the block has other chains, parameters or thinning
     /// than the first, or lacks one of its statistics.
     pub fn append(&mut self, block: &Draws) -> Result<()> {
+        if let Some(old) = &self.layout {
+            old.check(block)?;
+            if block.statistics.keys().any(|name| old.column_of(name).is_none()) {
+                let new = CsvLayout::of(block);
+                let copy = |chain: usize, draft: &Draft, file: &mut File| {
+                    let opening = settings::opening(block, chain) + &new.header;
+                    file.write_all(opening.as_bytes())?;
+                    new.copy_rows(old, draft, file)?;
+                    let tally = &self.tallies[chain];
+                    file.rewind()?;
+                    let max_depth = max_depth(self.deepest, &self.tallies);
+                    file.write_all(settings::first_lines(None, max_depth, tally).as_bytes())
+                };
+                Draft::rewrite_all(&mut self.drafts, &copy)?;
+                self.layout = Some(new);
+            }
+        }
         let layout = &*self.layout.get_or_insert_with(|| CsvLayout::of(block));
-        layout.check(block)?;
         for chain in layout.chains.clone().skip(self.drafts.len()) {
             self.drafts.push(Draft::create(&path_of(&self.stem, chain))?);
         }
@@ -263,6 +279,37 @@ impl CsvLayout {
         let mut present = recorded.clone();
         present.retain(|name| block.statistics.contains_key(*name));
         Error::check_same("the list of statistics of a block", &recorded, &present)
+    }
+
+    /// The column of a statistic that is recorded.
+    fn column_of(&self, name: &str) -> Option<usize> {
+        self.statistics.iter().position(|column| column.name == name && column.filler.is_none())
+    }
+
+    /// Copies the rows of a `draft` whose layout is the `old` one, which has fewer statistics.
+    fn copy_rows(&self, old: &Self, draft: &Draft, file: &mut File) -> io::Result<()> {
+        let mut digits = zmij::Buffer::new();
+        let source_of = |column: &StatisticColumn| {
+            let missing = digits.format(column.filler.unwrap_or(0.0)).to_owned();
+            (old.column_of(&column.name), missing)
+        };
+        let sources: Vec<_> = self.statistics.iter().map(source_of).collect();
+        let lines = BufReader::new(File::open(&draft.path)?.take(draft.length)).lines();
+        let is_comment =
+            |line: &io::Result<String>| line.as_ref().is_ok_and(|line| line.starts_with('#'));
+        let (mut rows, mut output) = (lines.filter(|line| !is_comment(line)), BufWriter::new(file));
+        // The first holds the columns' titles.
+        rows.next().transpose()?;
+        for row in rows {
+            let row = row?;
+            let cells: Vec<&str> = row.splitn(old.statistics.len() + 1, ',').collect();
+            for (column, missing) in &sources {
+                let cell = column.map_or(Some(missing.as_str()), |at| cells.get(at).copied());
+                write!(output, "{},", cell.ok_or(io::ErrorKind::InvalidData)?)?;
+            }
+            writeln!(output, "{}", cells[cells.len() - 1])?;
+        }
+        output.flush()
     }
 
     fn write_rows(&self, of: &Draws, chain: usize, file: &mut File) -> io::Result<()> {
