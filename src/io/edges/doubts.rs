@@ -82,3 +82,25 @@ fn check_first_row(layout: &mut EdgeLayout<'_>, all: &Transitions) -> Result<()>
     }
     Ok(())
 }
+
+/// Refuses a first edge that may be a second row of the header, such as one of units. Its nodes appear
+/// nowhere else, and are either bare signs or the only ones that are not ids.
+pub(super) fn check_under_header(layout: &EdgeLayout<'_>, all: &Transitions) -> Result<()> {
+    let has_header = layout.header.is_some() || !layout.skipped.is_empty();
+    let [top, others @ ..] = &all.ends[..] else { return Ok(()) };
+    let label = |node: u32| all.labels.get(node as usize);
+    let is_id = |&node: &u32| id(&label(node)).is_some();
+    let is_sign = |&node: &u32| label(node).chars().all(|sign| "-–—%?".contains(sign));
+    let nodes = others.as_flattened();
+    let is_unlike_the_rest =
+        top.iter().all(is_sign) || (!top.iter().any(is_id) && nodes.iter().all(is_id));
+    if has_header
+        && others.len() > 1
+        && is_unlike_the_rest
+        && !nodes.iter().any(|node| top.contains(node))
+    {
+        let detail = "this may be a row of units or an edge; put # before it, or use `Reader::header` if it is an edge";
+        return Err(FileFlaw::Ambiguous.at(layout.first.line, detail));
+    }
+    Ok(())
+}

@@ -135,6 +135,9 @@ fn finished(
         return Err(FileFlaw::Size.at(line, detail));
     }
     doubts::check(&mut layout, &all)?;
+    if reader.header.is_none() {
+        doubts::check_under_header(&layout, &all)?;
+    }
     // KONECT and SNAP say so in their first comment.
     let is_undirected = text.starts_with("% sym ") || text.starts_with("# Undirected graph");
     if is_undirected && reader.direction.is_none() {

@@ -94,6 +94,9 @@ fn a_list_that_reads_two_ways_is_a_question() -> Result<()> {
             ("index,0,1\n0,1,2\n1,2,1", Ambiguous, 1, "header"),
             ("Source,Target,Type\na,b,Undirected.\nb,c,Undirected", Ambiguous, 2, "neither"),
             ("page,link\na,b\nb,a", Ambiguous, 1, "header"),
+            (",citing,cited\n-,-,-\n0,1,2\n1,2,1", Ambiguous, 2, "units"),
+            ("from,to\nid,id\n1,2\n2,1", Ambiguous, 2, "units"),
+            ("from,to\n-,-\na,b\nb,a", Ambiguous, 2, "units"),
             ("0,1,2\n0,1,0.5\n1,0,0.25", Ambiguous, 1, "header"),
             ("\"x\" \"y\"\n\"1\" 1 2\n\"2\" NA 3", Label, 3, "\"NA\""),
             ("3 5\n0 0 0.5\n0 1 0.5", Size, 1, "promises 5"),
@@ -101,6 +104,10 @@ fn a_list_that_reads_two_ways_is_a_question() -> Result<()> {
         ],
     );
     assert!(parse_edges("0,1\n1,0\n1,2")?.notes()[0].contains("taken as an edge"));
+    let clean = parse_edges("1 2\n2 1")?;
+    assert_eq!(parse_edges(",citing,cited\n#-,-,-\n0,1,2\n1,2,1")?, clean);
+    assert_eq!(Reader::new().header(true).parse_edges("from,to\nid,id\n1,2\n2,1")?.states(), 3);
+    assert_eq!(parse_edges("from,to\nroot,1\n1,2\n2,1")?.states(), 3);
     assert!(parse_edges("0 1\n1 2\n2 0")?.notes().is_empty());
     assert_eq!(parse_edges("from,to,weight\n1,2,1082040961\n2,1,1082155839")?.entries().len(), 2);
     Ok(())
