@@ -13,7 +13,7 @@ use super::text::number::{Spellings, value};
 use super::text::seen::SeenLabels;
 use super::text::tokenizer::{Dialect, TextRow, Tokenizer};
 use crate::error::{Error, Result};
-use crate::finite::fit::{Event, Histories};
+use crate::finite::fit::{Events, Histories};
 use crate::support::{memory, parallel};
 
 /// The text, and for a row of at least 6 bytes its event and perhaps a new subject.
@@ -86,7 +86,7 @@ impl Reader {
     }
 
     /// The states' labels, and the events in the order of the file.
-    fn events_in(&self, text: &str) -> Result<(Vec<String>, Vec<Event>)> {
+    fn events_in(&self, text: &str) -> Result<(Vec<String>, Events)> {
         let LogLayout { mut rows, header, columns, width } =
             LogLayout::of(text.trim_start_matches('\u{feff}'), self)?;
         let lines = line_ends(text.as_bytes()) + 1;
@@ -94,7 +94,11 @@ impl Reader {
             let (needed, limit) = (lines as f64, MOST_LINES as f64);
             return Err(Error::TooLarge { what: "the event log", needed, limit, unit: "lines" });
         }
-        let events = memory::try_reserved("the events", lines)?;
+        let events = Events {
+            subjects: memory::try_reserved("the events", lines)?,
+            times: memory::try_reserved("the events", lines)?,
+            states: memory::try_reserved("the events", lines)?,
+        };
         let [subjects, states] = [(); 2].map(|()| SeenLabels::under(header.as_ref()));
         let mut log = EventList {
             header,
@@ -118,7 +122,7 @@ impl Reader {
                 std::mem::swap(&mut batch, &mut next);
             }
         })?;
-        if log.events.is_empty() {
+        if log.events.times.is_empty() {
             return Err(FileFlaw::Shape.at(None, "the file has no events"));
         }
         let labels = log.states.cells.into_iter().map(|(label, _)| label.into_owned());
@@ -149,7 +153,7 @@ struct EventList<'a> {
     subjects: SeenLabels<'a>,
     states: SeenLabels<'a>,
     times: TimeColumn,
-    events: Vec<Event>,
+    events: Events,
 }
 
 impl<'a> EventList<'a> {
@@ -174,13 +178,13 @@ impl<'a> EventList<'a> {
             }
             // Small ids need no table, and get the even numbers.
             let small = id(row.field(who)).filter(|&id| (id as usize) < lines);
-            named.extend(small.is_none().then_some((self.events.len(), row)));
+            named.extend(small.is_none().then_some((self.events.times.len(), row)));
             let state = self.states.number(row, state, "a state")?;
-            self.events.push(Event { subject: 2 * small.unwrap_or(0), time, state });
+            self.events.push(2 * small.unwrap_or(0), time, state);
         }
         // In a loop of their own, the look-ups wait for memory together.
         for (event, row) in named {
-            self.events[event].subject = 2 * self.subjects.number(row, who, "a subject")? + 1;
+            self.events.subjects[event] = 2 * self.subjects.number(row, who, "a subject")? + 1;
         }
         Ok(())
     }

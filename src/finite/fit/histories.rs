@@ -9,7 +9,7 @@ use super::counts::TransitionCounts;
 use super::estimate::NeverLeft;
 use super::rates::RateCounts;
 use crate::error::{Error, Place, Result};
-use crate::finite::model::{bucket_starts, check};
+use crate::finite::model::{Sparse, check};
 use crate::finite::named::{Label, LabelIndex, Named};
 use crate::support::memory;
 
@@ -50,11 +50,22 @@ struct Visits {
     last_times: Vec<f64>,
 }
 
-/// A row of an event log, by number.
-pub(crate) struct Event {
-    pub subject: u32,
-    pub state: u32,
-    pub time: f64,
+/// The columns of an event log, by number.
+#[derive(Default)]
+pub(crate) struct Events {
+    pub subjects: Vec<u32>,
+    pub times: Vec<f64>,
+    pub states: Vec<u32>,
+}
+
+impl Events {
+    #[inline]
+    pub fn push(&mut self, subject: u32, time: f64, state: u32) {
+        self.subjects.push(subject);
+        // Adding zero makes the two zeros one time.
+        self.times.push(time + 0.0);
+        self.states.push(state);
+    }
 }
 
 impl<L: Label + Clone> Histories<L> {
@@ -78,13 +89,13 @@ impl<L: Label + Clone> Histories<L> {
         events: impl IntoIterator<Item = (W, f64, L)>,
     ) -> Result<Self> {
         let (mut subjects, mut labels) = (hashbrown::HashMap::new(), LabelIndex::new());
-        let mut numbered = Vec::new();
+        let mut numbered = Events::default();
         for (row, (who, time, label)) in events.into_iter().enumerate() {
             Error::check_finite(&[time], |_| Place::Entry("the events' times", row))?;
-            check_room(&numbered)?;
+            check_room(&numbered.times)?;
             let next = subjects.len() as u32;
             let subject = *subjects.entry(who).or_insert(next);
-            numbered.push(Event { subject, state: labels.number(label)? as u32, time });
+            numbered.push(subject, time, labels.number(label)? as u32);
         }
         Self::new(labels, Visits::of_events(numbered)?)
     }
@@ -93,7 +104,7 @@ impl<L: Label + Clone> Histories<L> {
     #[cfg(feature = "csv")]
     pub(crate) fn from_numbered(
         labels: impl IntoIterator<Item = L>,
-        events: Vec<Event>,
+        events: Events,
     ) -> Result<Self> {
         Self::new(LabelIndex::distinct(labels)?, Visits::of_events(events)?)
     }
@@ -386,26 +397,12 @@ fn check_room<T>(list: &Vec<T>) -> Result<()> {
 
 impl Visits {
     /// A counting sort by subject, and then a sort of each history.
-    fn of_events(events: Vec<Event>) -> Result<Self> {
-        const AHEAD: usize = 16;
-        let subjects = events.iter().map(|event| event.subject as usize + 1).max().unwrap_or(0);
-        let mut starts = bucket_starts(subjects, events.iter().map(|event| event.subject as usize));
-        memory::check("sorting the events", size_of_val(&events[..]) as f64)?;
-        let (mut times, mut states) =
-            (memory::filled(0.0, events.len()), memory::filled(0, events.len()));
-        let mut next = memory::collected(starts.iter().copied());
-        for (row, event) in events.iter().enumerate() {
-            if let Some([.., far]) = events.get(row..=row + 2 * AHEAD) {
-                let near = next[events[row + AHEAD].subject as usize];
-                memory::prefetch(&next, far.subject as usize);
-                memory::prefetch(&times, near);
-                memory::prefetch(&states, near);
-            }
-            let place = &mut next[event.subject as usize];
-            // Adding zero makes the two zeros one time.
-            (times[*place], states[*place]) = (event.time + 0.0, event.state);
-            *place += 1;
-        }
+    fn of_events(Events { subjects, times, states }: Events) -> Result<Self> {
+        memory::check("sorting the events", 16.0 * times.len() as f64)?;
+        let count = subjects.iter().max().map_or(0, |&last| last as usize + 1);
+        let unsorted = Sparse { starts: Vec::new(), targets: states, weights: times };
+        let Sparse { mut starts, targets: mut states, weights: mut times } =
+            unsorted.grouped_by(&subjects, count);
         starts.dedup();
 
         let (mut last_times, mut sorted) = (Vec::with_capacity(starts.len()), Vec::new());

@@ -22,7 +22,7 @@ pub use counts::TransitionCounts;
 pub use estimate::NeverLeft;
 pub use generator::{Embedding, Repair};
 #[cfg(feature = "csv")]
-pub(crate) use histories::Event;
+pub(crate) use histories::Events;
 pub use histories::Histories;
 pub use interval::Interval;
 pub use posterior::{Posterior, PriorCounts};

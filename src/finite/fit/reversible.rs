@@ -82,13 +82,11 @@ impl TransitionCounts {
 impl Pairs {
     fn of(counts: &TransitionCounts) -> Self {
         let states = counts.states();
-        let rows =
-            (0..states).flat_map(|from| counts.row(from).map(move |(to, count)| (from, to, count)));
         let (mut sources, mut downward) =
             (Vec::new(), Sparse::with_capacity(0, counts.rows.entries()));
-        for (from, to, count) in rows.filter(|step| step.0 > step.1) {
+        for (from, to, count) in counts.iter().filter(|step| step.0 > step.1) {
             sources.push(to as u32);
-            downward.add(from, count);
+            downward.add(from, count as f64);
         }
         let backward = downward.grouped_by(&sources, states);
 
