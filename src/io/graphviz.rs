@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use super::Transitions;
 use super::text::label::is_unprintable;
 use super::text::number::rounded;
+use crate::support::sort;
 
 pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()> {
     writeln!(output, "digraph chain {{")?;
@@ -12,7 +13,7 @@ pub(super) fn write(all: &Transitions, output: &mut dyn Write) -> io::Result<()>
         writeln!(output, "  {state} [label=\"{}\"];", escaped(&label))?;
     }
     let mut entries: Vec<_> = all.entries().filter(|entry| entry.2 > 0.0).collect();
-    entries.sort_by_key(|&(from, to, _)| (from, to));
+    sort::by_key(&mut entries, |&(from, to, _)| (from, to));
     for repeats in entries.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
         let ((from, to, _), sum) = (repeats[0], repeats.iter().map(|entry| entry.2).sum());
         writeln!(output, "  {from} -> {to} [label=\"{}\"];", rounded(sum, 4))?;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::io::text::label::{id, is_one_of};
+use crate::support::sort;
 
 /// ArviZ's two dimensions, and the words that readers take for values.
 const RESERVED: [&str; 8] = ["chain", "draw", "true", "false", "inf", "infinity", "nan", "na"];
@@ -26,7 +27,7 @@ impl NamedArray {
             }
             arrays[number].elements.push((indices, position));
         }
-        arrays.iter_mut().for_each(|array| array.elements.sort_unstable());
+        arrays.iter_mut().for_each(|array| sort::by(&mut array.elements, Ord::cmp));
         arrays
     }
 

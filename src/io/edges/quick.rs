@@ -10,7 +10,7 @@ use crate::io::text::lines::{PIECE, is_line_end, line_ends, pieces};
 use crate::io::text::number::plain_weight;
 use crate::io::text::tokenizer::BLANKS;
 use crate::io::transitions::{EntryLists, Transitions};
-use crate::support::memory;
+use crate::support::{memory, sort};
 
 /// What each line holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +70,7 @@ pub(in crate::io) fn plain_entries(
         Some((start, read_piece(&text, separator, has_ends.then_some(ends), weights)?))
     });
     let mut done = done.collect::<Option<Vec<_>>>()?;
-    done.sort_unstable();
+    sort::by(&mut done, Ord::cmp);
     if has_ends {
         close_gaps(&mut ends, &done);
     }

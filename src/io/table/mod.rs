@@ -18,7 +18,7 @@ use super::text::number::{Shortest, Spellings, rounded};
 use super::text::tokenizer::quoted;
 use super::transitions::{BY_ROWS, Claim, Rescaling, Transitions};
 use crate::error::Result;
-use crate::support::memory;
+use crate::support::{memory, sort};
 
 /// Reads a square table as a spreadsheet saves it, as the [module](super) describes. The states are
 /// in the order of the rows. Time and memory are linear in the file.
@@ -176,7 +176,7 @@ pub(super) fn write(all: &Transitions, separator: char, output: &mut dyn Write) 
 
     // One row at a time is made dense, with its repeats added up.
     let mut entries: Vec<_> = all.entries().collect();
-    entries.sort_by_key(|entry| entry.0);
+    sort::by_key(&mut entries, |entry| entry.0);
     let (mut entries, mut row) = (entries.into_iter().peekable(), vec![0.0_f64; cells.len()]);
     let (mut line, mut digits) = (String::new(), zmij::Buffer::new());
     cells.iter().enumerate().try_for_each(|(from, label)| {

@@ -103,19 +103,28 @@ pub(crate) fn pieces(mut source: impl Read) -> impl Iterator<Item = Result<Vec<u
     })
 }
 
+/// The items that a thread spells at a time.
+const BATCH: usize = 1 << 12;
+
 /// Writes `count` short items, such as lines, which threads `spell` a batch at a time.
 pub(crate) fn write_items(
     output: &mut dyn Write,
     count: usize,
     spell: impl Fn(usize, &mut String) + Sync,
 ) -> io::Result<()> {
-    const BATCH: usize = 1 << 12;
-    const HELD: usize = 16 * BATCH;
-    let batch = |first: usize| {
+    write_batches(output, count, &|first| {
         let mut text = String::with_capacity(32 * BATCH.min(count));
         (first..count.min(first + BATCH)).for_each(|item| spell(item, &mut text));
         text
-    };
+    })
+}
+
+fn write_batches(
+    output: &mut dyn Write,
+    count: usize,
+    batch: &(dyn Fn(usize) -> String + Sync),
+) -> io::Result<()> {
+    const HELD: usize = 16 * BATCH;
     // Through `support::parallel`, writing a dense matrix takes 40% longer.
     let spelt = |first: usize| -> Vec<String> {
         (first..count.min(first + HELD)).into_par_iter().step_by(BATCH).map(batch).collect()

@@ -14,7 +14,7 @@ use crate::io::text::flaw::{FileFlaw, shown};
 use crate::io::text::label::{first_repeat, is_missing};
 use crate::io::text::lines;
 use crate::io::text::tokenizer::{Dialect, Tokenizer};
-use crate::support::memory;
+use crate::support::{memory, sort};
 
 /// What to do about files from a run that has not finished.
 pub(super) const IF_UNFINISHED: &str = "`CsvReader::partial` reads what an unfinished run has";
@@ -131,7 +131,7 @@ impl ChainFile {
         self.keep_numbers_that_are_no_indices();
         if places.len() == self.parameters.names.len() {
             let mut order: Vec<usize> = (0..places.len()).collect();
-            order.sort_by_key(|&at| places[at]);
+            sort::by_key(&mut order, |&at| places[at]);
             self.parameters.keep(order);
         }
         if let Some(wanted) = &reader.wanted {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::io::draws::names::{NamedArray, claim, identifier};
 use crate::io::text::label::id;
+use crate::support::sort;
 
 /// Stan's statistics in its order: our name, its name, and what fills the column of one that a run lacks.
 const STATISTICS: [(&str, &str, f64); 7] = [
@@ -70,13 +71,13 @@ pub(super) fn of_statistics(names: &[&String]) -> Vec<StatisticColumn> {
 pub(super) fn of_parameters(names: &[String]) -> Vec<(usize, String)> {
     // Those that need no change choose first.
     let mut arrays = NamedArray::all(names);
-    arrays.sort_by_cached_key(|array| (!array.is_whole(), identifier(&array.stem) != array.stem));
+    sort::by_key(&mut arrays, |array| (!array.is_whole(), identifier(&array.stem) != array.stem));
     let (mut columns, mut taken) = (Vec::new(), HashSet::new());
     for mut array in arrays {
         let first = array.elements.iter().map(|element| element.1).min().unwrap_or(0);
         // ArviZ would fill the gaps of an array with zeros, so its elements go one by one.
         let stem = array.is_whole().then(|| claim(identifier(&array.stem), first, &mut taken));
-        array.elements.sort_by(|a, b| a.0.iter().rev().cmp(b.0.iter().rev()));
+        sort::by(&mut array.elements, |a, b| a.0.iter().rev().cmp(b.0.iter().rev()));
         for (indices, position) in array.elements {
             let from_one = indices.iter().map(|index| format!(".{}", index + 1));
             columns.push(match &stem {
@@ -87,7 +88,7 @@ pub(super) fn of_parameters(names: &[String]) -> Vec<(usize, String)> {
             });
         }
     }
-    columns.sort_by_key(|column| column.0);
+    sort::by_key(&mut columns, |column| column.0);
     columns.into_iter().map(|(_, position, title)| (position, title)).collect()
 }
 

@@ -9,7 +9,7 @@ use super::chain::{ChainFile, IF_UNFINISHED};
 use crate::draws::Draws;
 use crate::error::{Error, Result};
 use crate::io::text::flaw::{FileFlaw, in_file, shown};
-use crate::support::{memory, parallel};
+use crate::support::{memory, parallel, sort};
 
 /// Reads Stan CSV with choices that [`Draws::read_csv`] does not offer.
 ///
@@ -198,7 +198,7 @@ fn check_one_run(chains: &[ChainFile]) -> Result<()> {
     }
     let mut runs: Vec<_> =
         chains.iter().filter_map(|of| Some((of.settings.run()?, &of.path))).collect();
-    runs.sort_unstable();
+    sort::by(&mut runs, Ord::cmp);
     for ((one, earlier), (other, path)) in runs.iter().zip(runs.iter().skip(1)) {
         if one.seed != other.seed || (one != other && other.first_id <= one.last_id) {
             let detail = format!(
