@@ -3,6 +3,7 @@
 #![doc = include_str!("../../../docs/named.md")]
 
 mod build;
+mod examples;
 mod labels;
 pub(crate) mod print;
 mod questions;
@@ -101,6 +102,14 @@ impl<L: Label, C: Numbered> Named<L, C> {
 
 impl<L, C> Named<L, C> {
     /// The chain, on the states' numbers.
+    ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// let sky = Named::from_transitions([("sun", "sun", 0.75), ("sun", "rain", 0.25), ("rain", "sun", 1.0)])?;
+    /// assert_eq!(sky.chain().states(), 2);
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
     pub fn chain(&self) -> &C {
         &self.chain
     }

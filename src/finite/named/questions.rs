@@ -7,6 +7,7 @@ use ndarray::Array2;
 use rand::Rng;
 
 use super::Named;
+use super::examples::{doctest, example};
 use super::labels::{Label, LabelIndex};
 use super::start::Start;
 use super::structure::NamedStructure;
@@ -38,6 +39,7 @@ macro_rules! by_labels {
     ) => {
         #[$doc]
         #[doc = concat!("See [`", stringify!($chain), "::", stringify!($name), "`].")]
+        #[doc = example!($chain $name)]
         pub fn $name$(<'a, $q: Label + ?Sized + 'a>)?(
             &self,
             $($argument: by_labels!(@type $kind)),*
@@ -72,11 +74,13 @@ macro_rules! shared_questions {
     ($chain:ident) => {
         /// The same chain, borrowed, with every question answered under the options of `solver`, as by
         /// [`MarkovChain::using`]. That includes those put through [`ask`](Self::ask) and its kin.
+        #[doc = example!($chain using)]
         pub fn using<'a>(&'a self, solver: &'a Solver<'a>) -> Named<L, $chain<Using<'a, M>>> {
             self.on(self.chain.using(solver))
         }
 
         /// The [classes and periods](MarkovChain::structure).
+        #[doc = example!($chain structure)]
         pub fn structure(&self) -> NamedStructure<L> {
             NamedStructure { structure: self.chain.structure(), labels: Arc::clone(&self.labels) }
         }
@@ -84,12 +88,14 @@ macro_rules! shared_questions {
         for_each_question!(by_labels, $chain);
 
         /// The [stationary distribution of each closed class](MarkovChain::stationary_distributions).
+        #[doc = example!($chain stationary_distributions)]
         pub fn stationary_distributions(&self) -> Result<Vec<ByLabel<L, Probabilities>>> {
             self.each_by_label($chain::stationary_distributions)
         }
 
         /// What each state [earns from its transitions](MarkovChain::transition_rewards), when each
         /// earns `reward(from, to)`.
+        #[doc = example!($chain transition_rewards)]
         pub fn transition_rewards(
             &self,
             mut reward: impl FnMut(&L, &L) -> f64,
@@ -102,6 +108,7 @@ macro_rules! shared_questions {
 
         /// From each state, the [chance of ending](MarkovChain::absorption_probabilities) in each closed
         /// class. A class's column has the label of its first state.
+        #[doc = example!($chain absorption_probabilities)]
         pub fn absorption_probabilities(&self) -> Result<ByPair<L>>
         where
             L: Clone,
@@ -123,6 +130,7 @@ impl<L: Label, M: TransitionMatrix> Named<L, MarkovChain<M>> {
     }
 
     /// The chain [as seen only](MarkovChain::censored) while it is in `states`.
+    #[doc = example!(MarkovChain censored)]
     pub fn censored<'a, Q: Label + ?Sized + 'a>(
         &self,
         states: impl IntoIterator<Item = &'a Q>,
@@ -136,6 +144,7 @@ impl<L: Label, M: TransitionMatrix> Named<L, MarkovChain<M>> {
     }
 
     /// A [random path](MarkovChain::simulate): `start`, then the label after each of `steps` steps.
+    #[doc = example!(MarkovChain simulate)]
     pub fn simulate<Q: Label + ?Sized>(
         &self,
         start: &Q,
@@ -149,6 +158,7 @@ impl<L: Label, M: TransitionMatrix> Named<L, MarkovChain<M>> {
     }
 
     /// The same path as [`simulate`](Self::simulate), endless and not stored.
+    #[doc = example!(MarkovChain walk)]
     pub fn walk<'a, Q: Label + ?Sized, R: Rng + ?Sized>(
         &'a self,
         start: &Q,
@@ -171,6 +181,7 @@ impl<L: Label, M: TransitionMatrix> Named<L, ContinuousChain<M>> {
     }
 
     /// A [random path](ContinuousChain::simulate) until `time`, with the label of each stay.
+    #[doc = example!(ContinuousChain simulate)]
     pub fn simulate<Q: Label + ?Sized>(
         &self,
         start: &Q,
@@ -187,6 +198,7 @@ impl<L: Label, M: TransitionMatrix> Named<L, ContinuousChain<M>> {
     }
 
     /// The same path as [`simulate`](Self::simulate), [not stored](ContinuousChain::walk).
+    #[doc = example!(ContinuousChain walk)]
     pub fn walk<'a, Q: Label + ?Sized, R: Rng + ?Sized>(
         &'a self,
         start: &Q,
@@ -202,29 +214,70 @@ impl<L: Label, M: TransitionMatrix> Named<L, ContinuousChain<M>> {
 
 impl<L: Label> Named<L, PageRank> {
     /// The same graph, borrowed, [with the options](PageRank::using) of `solver`.
+    ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// let web = Named::from_edges([("home", "about"), ("about", "home"), ("blog", "home")])?;
+    /// let solver = Solver::new().tolerance(1e-6);
+    /// assert!((web.using(&solver).stationary()?["blog"] - 0.05).abs() < 1e-6);
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
     pub fn using<'a>(&'a self, solver: &'a Solver<'a>) -> Named<L, Using<'a, PageRank>> {
         self.on(self.chain.using(solver))
     }
 
     /// The [probability](PageRank::damping) of following a link.
+    ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// let web = Named::from_edges([("home", "about"), ("about", "home"), ("blog", "home")])?;
+    /// assert!((web.damping(0.7).stationary()?["blog"] - 0.1).abs() < 1e-9);
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
     #[must_use]
     pub fn damping(self, damping: f64) -> Self {
         self.with(|graph| graph.damping(damping))
     }
 
     /// What the surfer [does](PageRank::dangling) at a node with no links.
+    ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// let web = Named::from_edges([("home", "exit")])?.dangling(Dangling::Stay);
+    /// assert!((web.stationary()?["home"] - 0.075).abs() < 1e-9);
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
     #[must_use]
     pub fn dangling(self, dangling: Dangling) -> Self {
         self.with(|graph| graph.dangling(dangling))
     }
 
     /// Where the [teleport](PageRank::teleport_to) leads: to one label, or to a distribution.
+    ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// let web = Named::from_edges([("home", "about"), ("about", "home"), ("blog", "home")])?;
+    /// assert!((web.teleport_to("blog")?.stationary()?["blog"] - 0.15).abs() < 1e-9);
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
     pub fn teleport_to(self, teleport: &(impl Start<L> + ?Sized)) -> Result<Self> {
         let teleport = teleport.over(&self)?;
         Ok(self.with(|graph| graph.teleport_to(teleport)))
     }
 
     /// The [ranks](PageRank::stationary).
+    ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// let web = Named::from_edges([("home", "about"), ("about", "home"), ("blog", "home")])?;
+    /// assert!((web.stationary()?["blog"] - 0.05).abs() < 1e-9);
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
     pub fn stationary(&self) -> Result<ByLabel<L, Probabilities>> {
         self.by_label(PageRank::stationary)
     }

@@ -43,6 +43,15 @@ impl<L: Label, T: Borrow<Array2<f64>>> ByPair<L, T> {
 
     /// The entry in a row and a column.
     ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// let sky = Named::from_transitions([("sun", "sun", 0.75), ("sun", "rain", 0.25), ("rain", "sun", 1.0)])?;
+    /// let table = sky.to_table()?;
+    /// assert!(table.get("sun", "rain").is_ok() && table.get("sun", "snow").is_err());
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// [`Error::NoSuchLabel`], where indexing would panic.

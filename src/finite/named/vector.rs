@@ -95,6 +95,16 @@ impl<L, T: PerState> ByLabel<L, T> {
     }
 
     /// Each label with its entry, in the order of the states.
+    ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// let sky = Named::from_transitions([("sun", "sun", 0.75), ("sun", "rain", 0.25), ("rain", "sun", 1.0)])?;
+    /// for (day, share) in sky.stationary()?.iter() {
+    ///     println!("{day}: {share:.2}");
+    /// }
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
     pub fn iter(&self) -> Zip<Iter<'_, L>, Iter<'_, T::Entry>> {
         self.labels.as_slice().iter().zip(self.values.entries())
     }
@@ -137,6 +147,15 @@ impl<L, T: PerState<Entry = f64>> ByLabel<L, T> {
 
 impl<L> ByLabel<L, Probabilities> {
     /// The mean of a function of the label. It is not called on states of probability zero.
+    ///
+    /// ```
+    /// use ergodic::prelude::*;
+    ///
+    /// let sky = Named::from_transitions([("sun", "sun", 0.75), ("sun", "rain", 0.25), ("rain", "sun", 1.0)])?;
+    /// let millimetres = sky.stationary()?.expectation(|&day| if day == "rain" { 10.0 } else { 0.0 });
+    /// assert!((millimetres - 2.0).abs() < 1e-9);
+    /// # Ok::<(), ergodic::Error>(())
+    /// ```
     pub fn expectation(&self, mut function: impl FnMut(&L) -> f64) -> f64 {
         self.values.expectation(|state| function(&self.labels.as_slice()[state]))
     }
