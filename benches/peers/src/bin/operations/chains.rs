@@ -4,19 +4,11 @@ use ergodic::Result;
 use ergodic::ndarray::Array2;
 use ergodic::prelude::*;
 
-use crate::inputs::{Moves, dense, graph, line, rng, torus};
+use crate::inputs::{Moves, dense, graph, line, ramp, rng, start, torus};
 use crate::table::table;
 
 const SQUARES: [usize; 3] = [100, 10_000, 99_856];
 const DENSE: [usize; 3] = [5, 100, 1_000];
-
-fn start(states: usize) -> PointMass {
-    PointMass::new(states, 1).expect("there are two states")
-}
-
-fn ramp(states: usize) -> Vec<f64> {
-    (1..=states).map(|state| state as f64).collect()
-}
 
 fn cycled(states: usize, groups: usize) -> Vec<usize> {
     (0..states).map(|state| state % groups).collect()

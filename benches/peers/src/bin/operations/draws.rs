@@ -40,6 +40,7 @@ pub fn time() {
         draws.write_csv(scratch("draws.csv"))?,
         Draws::read_csv(files)?,
         draws.write_npy(scratch("draws.npy"))?,
+        draws.write_inference_data(scratch("draws.nc"))?,
         serde_json::to_vec(draws),
         draws.plot_histogram_with_curve("x[2]", |x| -x * x)?,
         draws.plot_trace(FEW)?,
@@ -49,4 +50,11 @@ pub fn time() {
     ];
     table("Draws a chain, of 10 parameters", [100, 10_000, 100_000], |n| input(n, 10), &asked);
     table("Parameters, of 1,000 draws a chain", [3, 100, 1_000], |n| input(1_000, n), &asked);
+
+    let named = |n| {
+        let names = (0..n).map(|at| format!("p{at}"));
+        Draws::from_array(input(100, n)?.0.view().to_owned())?.with_names(names)
+    };
+    let handed = operations![draws: Draws; draws.write_inference_data(scratch("scalars.nc"))?];
+    table("Scalars with their own names", [10, 300, 3_000], named, &handed);
 }

@@ -56,3 +56,34 @@ pub fn dense(states: usize) -> Array2<f64> {
     let rng = &mut rng();
     Array2::from_shape_simple_fn((states, states), || rng.random::<f64>().powi(8))
 }
+
+pub fn start(states: usize) -> PointMass {
+    PointMass::new(states, 1).expect("there are two states")
+}
+
+pub fn ramp(states: usize) -> Vec<f64> {
+    (1..=states).map(|state| state as f64).collect()
+}
+
+/// A queue with two customer classes and room for √`states` of each. One class is served a thousand times as fast.
+pub fn queues(states: usize) -> Moves {
+    let side = states.isqrt();
+    let moves = |from: usize| {
+        let (fast, slow) = (from % side, from / side);
+        [
+            (fast + 1 < side).then(|| (from, from + 1, 800.0)),
+            (fast > 0).then(|| (from, from - 1, 1_000.0)),
+            (slow + 1 < side).then(|| (from, from + side, 0.2)),
+            (slow > 0 && fast == 0).then(|| (from, from - side, 1.1)),
+        ]
+    };
+    (0..states).flat_map(moves).flatten().collect()
+}
+
+/// Each state moves to its neighbour and to three of the earlier ones, mostly the first few.
+pub fn hubs(states: usize) -> Moves {
+    weighted(states, |from, rng| {
+        let mut early = || (from as f64 * rng.random::<f64>().powi(4)) as usize;
+        [(from + 1) % states, early(), early(), early()]
+    })
+}

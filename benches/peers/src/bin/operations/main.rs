@@ -7,17 +7,23 @@ mod table;
 mod chains;
 mod draws;
 mod files;
+mod horizons;
 mod inputs;
 mod labels;
+mod logs;
+mod models;
 mod samplers;
 mod watching;
 
 fn main() -> ergodic::Result<()> {
     chains::time();
+    horizons::time();
     labels::time();
+    logs::time();
     files::time();
     draws::time();
     samplers::time();
+    models::time();
     watching::time()?;
     _ = std::fs::remove_dir_all(inputs::scratch(""));
     Ok(())

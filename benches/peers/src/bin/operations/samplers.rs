@@ -34,6 +34,9 @@ fn by_dimension() {
         x[at] += uniform(rng);
     };
     let redraw = |x: &mut Vec<f64>, at: usize, rng: &mut ChainRng| x[at] = uniform(rng);
+    let propose = |x: &Vec<f64>, rng: &mut ChainRng| (rng.random_range(0..x.len()), uniform(rng));
+    let change = |x: &Vec<f64>, &(at, by): &(usize, f64)| -precision(at) * by * (x[at] + 0.5 * by);
+    let apply = |x: &mut Vec<f64>, (at, by): (usize, f64)| x[at] += by;
     let positive = |x: &Vec<f64>| Constraints::new().positive(x.len());
     let scalable = operations![x: Vec<f64>;
         run().sample(&Auto::with_gradient(sloped), x.clone())?,
@@ -43,6 +46,7 @@ fn by_dimension() {
         run().sample(&RandomWalkMH::new(normal).step_size(0.01), x.clone())?,
         run().sample(&MetropolisHastings::symmetric(normal, nudge), x.clone())?,
         run().sample(&Gibbs::from_conditionals().update_each(x.len(), redraw), x.clone())?,
+        run().sample(&LocalMetropolis::new(normal, propose, change, apply).moves(x.len()), x.clone())?,
         verify::gradient(&sloped, x)?,
     ];
     table("Dimension, 4 × 1,000 draws", [2, 100, 1_000], |n| Ok(vec![0.5; n]), &scalable);
