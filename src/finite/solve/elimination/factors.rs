@@ -62,10 +62,10 @@ impl<T: Scalar> Factors<T> {
     }
 
     /// Masses that balance the weights of a stochastic class. `note_flow` sees the flow into each pivot.
-    pub fn balance(&self, note_flow: impl FnMut(T)) -> Vec<T> {
+    pub fn balance(&self, mut note_flow: impl FnMut(T)) -> Vec<T> {
         let mut masses = memory::filled(T::ZERO, self.size);
         masses[self.ground] = T::from(self.plan.as_ref().map_or(1.0, |plan| plan.lift));
-        self.sweep(Substitution::Back, Side::Left, &mut masses, note_flow);
+        self.sweep(Substitution::Back, Side::Left, &mut masses, &mut note_flow);
         self.by_member(masses)
     }
 
@@ -96,9 +96,9 @@ impl<T: Scalar> Factors<T> {
 
     pub fn solve_one(&self, side: Side, values: &mut [T]) {
         let solve = |placed: &mut [T]| {
-            self.sweep(Substitution::Forward, side, placed, drop);
+            self.sweep(Substitution::Forward, side, placed, &mut drop);
             placed[self.ground..].fill(T::ZERO);
-            self.sweep(Substitution::Back, side, placed, drop);
+            self.sweep(Substitution::Back, side, placed, &mut drop);
         };
         let Some(Fronts { places, .. }) = self.plan.as_deref() else { return solve(values) };
         let mut placed = memory::filled(T::ZERO, places.len());
@@ -108,12 +108,13 @@ impl<T: Scalar> Factors<T> {
     }
 
     /// Takes one `half` of a solve through all the fronts. The `values` are by place.
+    #[inline(never)]
     fn sweep(
         &self,
         half: Substitution,
         side: Side,
         values: &mut [T],
-        mut note_flow: impl FnMut(T),
+        mut note_flow: &mut dyn FnMut(T),
     ) {
         let is_forward = half == Substitution::Forward;
         vectorised(
@@ -202,10 +203,10 @@ impl Factors<f64> {
         let mut steps = memory::filled(0.0, self.size);
         (plan.places.iter().enumerate())
             .for_each(|(member, &place)| steps[place as usize] = plan.lift * system.total(member));
-        self.sweep(Substitution::Forward, Side::Right, &mut steps, drop);
+        self.sweep(Substitution::Forward, Side::Right, &mut steps, &mut drop);
         steps[self.ground] = 0.0;
         // With no exits kept, this gives the steps until each front is left.
-        self.sweep(Substitution::Back, Side::Right, &mut steps, drop);
+        self.sweep(Substitution::Back, Side::Right, &mut steps, &mut drop);
         let mut longest = vec![0.0; plan.fronts.len()];
         for (index, front) in plan.fronts.iter().enumerate().rev() {
             let own = largest_size(&steps[front.pivots.start as usize..front.pivots.end as usize]);
