@@ -6,7 +6,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::backend;
 use super::decompose::symmetric_eigen;
-use crate::support::parallel;
+use crate::support::{parallel, sort};
 
 /// A matrix within this share of its norm from a symmetric one is treated as that one.
 pub(crate) const NEARLY_SYMMETRIC: f64 = 1e-11;
@@ -63,7 +63,7 @@ pub(crate) fn eigenvalues(matrix: ArrayView2<'_, f64>) -> Option<Vec<RawEigenval
         values
     };
     values.iter_mut().for_each(|value| value.error += rounding);
-    values.sort_by(RawEigenvalue::rank);
+    sort::by(&mut values, RawEigenvalue::rank);
     Some(values)
 }
 

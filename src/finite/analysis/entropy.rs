@@ -10,6 +10,7 @@ use crate::finite::solve::{Expect, SolveWatch, Work, exact_equilibria};
 use crate::linalg::scalar::Scalar;
 use crate::linalg::vector::{largest_size, pairwise_sum};
 use crate::linalg::wide::Wide;
+use crate::support::sort;
 
 /// The most relative error that an iteration's equilibrium may cause.
 const TOLERANCE: f64 = 1e-8;
@@ -108,7 +109,7 @@ fn row_entropies(weights: Weights<'_>, watch: &SolveWatch<'_>) -> Result<Vec<f64
         (shares.collect::<Vec<_>>(), state, total / weights.totals[state].into())
     };
     let mut rows: Vec<_> = (0..weights.states).map(mixture_of).collect();
-    rows.sort_by(|a, b| a.0.cmp(&b.0));
+    sort::by(&mut rows, |a, b| a.0.cmp(&b.0));
 
     let (mut entropies, mut row, mut chances) =
         (vec![0.0; weights.states], RowAccumulator::<Wide>::new(weights.states), Vec::new());

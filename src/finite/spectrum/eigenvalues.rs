@@ -11,6 +11,7 @@ use crate::finite::model::{MarkovChain, TransitionMatrix, Weights};
 use crate::finite::solve::{Budget, SolveWatch, Work};
 use crate::linalg::eigen::RawEigenvalue;
 use crate::linalg::wide::Wide;
+use crate::support::sort;
 
 /// An eigenvalue needs no relative accuracy, and with this shift one next to 1 hides no other.
 const SHIFT: f64 = 1e-8;
@@ -141,7 +142,7 @@ pub(super) fn leading(
         }
         Ok(())
     })?;
-    values.sort_by(RawEigenvalue::rank);
+    sort::by(&mut values, RawEigenvalue::rank);
 
     // One that is unsound spoils every place that it might really have.
     let tolerance = tolerated(watch);

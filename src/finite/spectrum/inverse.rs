@@ -12,6 +12,7 @@ use crate::linalg::eigen::RawEigenvalue;
 use crate::linalg::scalar::Scalar;
 use crate::linalg::vector::{add_scaled, dot};
 use crate::linalg::wide::Wide;
+use crate::support::sort;
 
 /// About the most solves in one search. Those that succeed take some tens.
 const MOST_SOLVES: f64 = 3000.0;
@@ -70,7 +71,7 @@ impl ScaledClass<'_> {
         let sought = if self.is_reversible { count } else { 3 * count + 8 };
         let mut found = near(1.0, sought, f64::INFINITY).filter(are_known)?;
         let radius = found.last()?.radius();
-        found.sort_by(Near::rank);
+        sort::by(&mut found, Near::rank);
         found.truncate(count);
         let gap = found.last()?.gap();
 
@@ -86,7 +87,7 @@ impl ScaledClass<'_> {
             let negative = near(-1.0, count, gap).filter(are_known)?;
             found.extend(negative.into_iter().filter(|near| near.offset.re < 1.0));
         }
-        found.sort_by(Near::rank);
+        sort::by(&mut found, Near::rank);
         found.truncate(count);
         Some(found)
     }

@@ -8,6 +8,7 @@ use super::{ArnoldiSearch, Operator};
 use crate::linalg::eigen::{RawEigenvalue, eigenvalues, eigenvectors};
 use crate::linalg::gram_schmidt::orthonormalise;
 use crate::linalg::vector::{add_scaled, dot, vectorised};
+use crate::support::sort;
 
 /// The residual that is sought, and the most that is accepted, as shares of the operator's norm.
 const TOLERANCE: f64 = 1e-13;
@@ -195,7 +196,7 @@ pub(crate) fn leading_basis(
 ) -> Option<(Vec<RawEigenvalue>, Vec<Vec<f64>>)> {
     let (values, vectors) = eigenvectors(matrix)?;
     let mut order: Vec<usize> = (0..values.len()).collect();
-    order.sort_by(|&a, &b| values[a].rank(&values[b]));
+    sort::by(&mut order, |&a, &b| values[a].rank(&values[b]));
     let ranked: Vec<RawEigenvalue> = order.iter().map(|&index| values[index]).collect();
     let (mut kept, mut basis) = (Vec::new(), Vec::new());
     for &index in &order[..with_partner(&ranked, count)] {

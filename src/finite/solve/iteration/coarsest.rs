@@ -5,6 +5,7 @@ use crate::finite::solve::elimination::Factors;
 use crate::finite::solve::problem::Side;
 use crate::linalg::vector::normalise;
 use crate::linalg::wide::Wide;
+use crate::support::sort;
 
 /// The factors of the singular matrix A: each state's total weight on the diagonal, less the weights.
 pub(crate) struct CoarsestLevel {
@@ -29,7 +30,7 @@ impl CoarsestLevel {
         masses.iter_mut().zip(exact).for_each(|(mass, exact)| *mass = exact.to_f64());
 
         let mut order: Vec<usize> = (0..size).collect();
-        order.sort_by(|&a, &b| masses[a].total_cmp(&masses[b]));
+        sort::by(&mut order, |&a, &b| masses[a].total_cmp(&masses[b]));
         let row =
             |&from: &usize| order.iter().map(|&to| weights[from * size + to]).collect::<Vec<_>>();
         let factors = Factors::dense(order.iter().flat_map(row).collect(), size, &[], &|| true);

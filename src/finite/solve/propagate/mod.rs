@@ -18,6 +18,7 @@ pub(crate) use self::stepper::Stepper;
 use super::problem::{Side, SolveWatch};
 use crate::error::{Error, Result};
 use crate::finite::model::{MarkovChain, RowSource, TransitionMatrix, Weights};
+use crate::support::sort;
 
 // Work is counted in the entries that steps read, each of which takes about half a nanosecond.
 
@@ -86,7 +87,7 @@ impl<'a, 'w> Propagator<'a, 'w> {
         self.watch.allow("a vector for each time", 8.0 * vectors * self.weights.states as f64)?;
         let mut later: Vec<usize> = (0..horizons.len()).collect();
         later.retain(|&index| !matches!(horizons[index], Horizon::Steps(0)));
-        later.sort_by(|&a, &b| horizons[a].mean().ln().total_cmp(&horizons[b].mean().ln()));
+        sort::by(&mut later, |&a, &b| horizons[a].mean().ln().total_cmp(&horizons[b].mean().ln()));
         let ascending: Vec<Horizon> = later.iter().map(|&index| horizons[index]).collect();
         let mut all: Vec<Option<Carried>> = horizons.iter().map(|_| None).collect();
         if !later.is_empty() {
