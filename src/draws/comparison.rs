@@ -8,6 +8,7 @@ use super::stored::zeros;
 use super::{Estimate, Loo};
 use crate::error::{Error, Place, Result};
 use crate::linalg::decompose::{cholesky, invert_lower};
+use crate::support::sort;
 use crate::support::table;
 
 /// Models of the same observations, from [`Loo::compare`]. It prints as a table.
@@ -92,7 +93,7 @@ impl Loo {
         };
         let mut models: Vec<_> =
             names.into_iter().zip(&loos).zip(stack(&loos)?).map(ranked).collect();
-        models.sort_by(|a, b| b.elpd.value.total_cmp(&a.elpd.value));
+        sort::by(&mut models, |a, b| b.elpd.value.total_cmp(&a.elpd.value));
         Ok(Comparison { models })
     }
 }

@@ -6,6 +6,7 @@ use ndarray::s;
 
 use super::stored::{Draws, zeros};
 use crate::error::{Error, Result};
+use crate::support::sort;
 
 impl Draws {
     /// Joins the parts of one run that were sampled with
@@ -28,7 +29,7 @@ impl Draws {
     #[doc(alias("concat", "bind_draws"))]
     pub fn merge(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
         let mut parts: Vec<Self> = parts.into_iter().collect();
-        parts.sort_by_key(|part| part.first_chain);
+        sort::by_key(&mut parts, |part| part.first_chain);
         let first = parts.first().ok_or(Error::Empty { what: "the list of parts" })?;
         let mut chains = 0;
         for part in &parts {

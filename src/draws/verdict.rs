@@ -5,6 +5,7 @@ use std::fmt;
 use super::signs::{DENSEST, LongestStay};
 use super::tails::NO_MEAN;
 use super::{Draws, Flaw, LOG_DENSITY, ParameterSummary, Tally};
+use crate::support::sort;
 
 /// The limits that Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021) recommend.
 pub(super) const R_HAT_LIMIT: f64 = 1.01;
@@ -213,7 +214,7 @@ impl Verdict {
             .filter_map(|(_, of)| of.flaw(run.chains as f64 * run.draws as f64, strictness))
             .chain(run.flaws(ess.unwrap_or(0.0), strictness.leniency()))
             .collect();
-        flaws.sort_by(|left, right| right.gravity().total_cmp(&left.gravity()));
+        sort::by(&mut flaws, |left, right| right.gravity().total_cmp(&left.gravity()));
         Self { flaws, has_given_up: false }
     }
 
@@ -223,7 +224,7 @@ impl Verdict {
 
     /// The verdict of a run that stops here, with any flaws that are its `cause` first.
     pub(crate) fn given_up(mut self, cause: impl Fn(&Flaw) -> bool) -> Self {
-        self.flaws.sort_by_key(|flaw| !cause(flaw));
+        sort::by_key(&mut self.flaws, |flaw| !cause(flaw));
         Self { has_given_up: true, ..self }
     }
 

@@ -11,6 +11,7 @@ use super::step::{Addend, Coefficient, INPUTS, ONE_SLOT, Plate, Source, Step, TI
 use super::{Program, Total};
 use crate::model::function::{Function, MOST_ARGUMENTS};
 use crate::model::trace::{Indices, LANES, Multipliers, ONE, Operand, Operation, Term, TraceGraph};
+use crate::support::sort;
 
 /// So many consecutive slots of a sum are an inner product, which is then the quicker.
 const LEAST_DOT: usize = 2 * LANES;
@@ -32,7 +33,7 @@ impl Program {
         let mut program = compiler.finish();
         let shared_slopes = program.slopes;
 
-        in_plates.sort_by_key(|(batch, _)| graph.batch(*batch).length);
+        sort::by_key(&mut in_plates, |(batch, _)| graph.batch(*batch).length);
         let mut in_plates = in_plates.into_iter().peekable();
         schedule.each_plate(|batches| {
             let length = graph.batch(batches[0]).length;
@@ -357,7 +358,7 @@ impl Compiler<'_> {
 
     fn sum(&mut self, out: u32, mut terms: Vec<(u32, f64)>) {
         if terms.len() >= LEAST_DOT {
-            terms.sort_by_key(|(slot, _)| *slot);
+            sort::by_key(&mut terms, |(slot, _)| *slot);
         }
         let runs = || terms.chunk_by(|a, b| a.0 + 1 == b.0);
         let singles = runs().filter(|run| run.len() < LEAST_DOT).flatten();

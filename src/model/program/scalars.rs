@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use super::interpreter::{Call, Code, Monomial};
 use super::step::ONE_SLOT;
 use crate::model::trace::is_moderate;
+use crate::support::sort;
 
 #[derive(Default)]
 pub struct Scalars {
@@ -127,7 +128,7 @@ fn reversed(nodes: &[(u32, Formula)], adjoints: u32, is_read: &[bool]) -> Code {
     }
     // What is left belongs to earlier steps.
     let mut earlier = Vec::from_iter(shares);
-    earlier.sort_unstable_by_key(|(slot, _)| *slot);
+    sort::by_key(&mut earlier, |(slot, _)| *slot);
     for (slot, mut terms) in earlier {
         terms.insert(0, Monomial::linear(adjoints + slot, 1.0));
         code.sum(adjoints + slot, &terms);

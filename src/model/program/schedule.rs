@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::model::trace::{Indices, Operand, Operation, TraceGraph};
+use crate::support::sort;
 
 /// A batch with fewer members is computed node by node, or together with others like it. With this
 /// many, a loop costs about as much as its nodes would.
@@ -103,7 +104,7 @@ impl<'a> Schedule<'a> {
             (Reverse(height), alone, of.operation, self.graph.operands(batch).len())
         };
         let mut order = self.needed(true);
-        order.sort_by_key(|&batch| key(batch));
+        sort::by_key(&mut order, |&batch| key(batch));
         order.chunk_by(|&a, &b| key(a) == key(b)).for_each(visit);
     }
 
@@ -111,7 +112,7 @@ impl<'a> Schedule<'a> {
     pub fn each_plate(&self, visit: impl FnMut(&[u32])) {
         let length = |batch: &u32| self.graph.batch(*batch).length;
         let mut order = self.needed(false);
-        order.sort_by_key(length);
+        sort::by_key(&mut order, length);
         order.chunk_by(|a, b| length(a) == length(b)).for_each(visit);
     }
 

@@ -11,7 +11,7 @@ use super::objective::{Objective, axis, moved};
 use crate::error::{Error, Result};
 use crate::linalg::vector::{add_scaled, dot};
 use crate::samplers::core::{ChainRng, Report, check_coordinates};
-use crate::support::memory;
+use crate::support::{memory, sort};
 use crate::target::{
     Constraints, DensityError, Fallible, GradientDensity, TargetDensity, Unconstrained,
 };
@@ -208,7 +208,7 @@ impl<T> ModeSearch<T> {
             return Err(failure.unwrap_or(Error::Empty { what: "the list of starts" }));
         }
         let mut modes: Vec<Mode> = peaks.iter().map(|peak| self.mode(peak)).collect();
-        modes.sort_by(|a, b| b.log_evidence.total_cmp(&a.log_evidence));
+        sort::by(&mut modes, |a, b| b.log_evidence.total_cmp(&a.log_evidence));
         Ok(modes)
     }
 

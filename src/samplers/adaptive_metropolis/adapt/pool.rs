@@ -12,7 +12,7 @@ use crate::samplers::adaptive_metropolis::proposal::{
     DENSE_LIMIT, FittedProposal, MoveMixture, WhitenedPoint,
 };
 use crate::samplers::core::{Tuning, Warmup, common_dimension};
-use crate::support::memory;
+use crate::support::{memory, sort};
 
 /// The steps that the moves get to suit a new fit.
 const RETUNING_STEPS: usize = 20;
@@ -118,7 +118,7 @@ fn mean<'a>(members: &[PoolMember<'a>], of: impl Fn(&PoolMember<'a>) -> f64) -> 
 
 /// Each group begins with the chain whose fit is best.
 fn groups(mut members: Vec<PoolMember<'_>>) -> Vec<Vec<PoolMember<'_>>> {
-    members.sort_by(|a, b| b.independent_speed().total_cmp(&a.independent_speed()));
+    sort::by(&mut members, |a, b| b.independent_speed().total_cmp(&a.independent_speed()));
     let mut groups: Vec<Vec<PoolMember<'_>>> = Vec::new();
     for member in members {
         match groups.iter_mut().find(|group| group[0].covers(&member) || member.covers(&group[0])) {

@@ -10,7 +10,7 @@ use super::{
 use crate::error::Result;
 use crate::samplers::adapt::{depth, within_range};
 use crate::samplers::core::{Metric, Tuning, Warmup};
-use crate::support::memory;
+use crate::support::{memory, sort};
 
 /// Warm-up that has not settled by now ends anyway, and leaves the verdict to judge.
 const MOST_MOVES: usize = 1_000;
@@ -46,7 +46,7 @@ impl MetricTuner {
             (all.iter_mut().map(|tuner| &mut **tuner).enumerate())
                 .filter(|(_, tuner)| tuner.window.len() >= 5 && tuner.round.moves > 0)
                 .collect();
-        numbered.sort_by_key(|(_, tuner)| std::cmp::Reverse(tuner.plan.rounds));
+        sort::by_key(&mut numbered, |(_, tuner)| std::cmp::Reverse(tuner.plan.rounds));
         let chain = numbered.first().map_or(0, |(chain, _)| *chain);
         let mut arrived: Vec<&mut Self> = numbered.into_iter().map(|(_, tuner)| tuner).collect();
         let is_ready = !arrived.is_empty() && {

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::samplers::adaptive_metropolis::approach;
 use crate::samplers::core::{ChainRng, Position, Report};
 use crate::samplers::independent::to_shares;
+use crate::support::sort;
 use crate::target::{TargetDensity, with_buffer};
 
 // The constants of this file were chosen by hand.
@@ -231,7 +232,7 @@ impl KnownModes {
         new.retain(|mode| mode.log_mass() > last);
         let has_changed = heaviest(&new) > least;
         self.modes.extend(new);
-        self.modes.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
+        sort::by(&mut self.modes, |a, b| b.log_mass().total_cmp(&a.log_mass()));
         self.modes.truncate(MOST_MODES);
         if has_changed {
             let heavy = self.modes.partition_point(|mode| mode.log_mass() >= least);
