@@ -112,8 +112,11 @@ impl Loo {
         if log_likelihood.is_empty() {
             return Err(Error::Empty { what: WHAT });
         }
-        check_entries(WHAT, log_likelihood, 0)?;
         let totals = log_likelihood.sum_axis(Axis(2)).insert_axis(Axis(2));
+        // A finite sum has finite terms, which saves a pass through memory.
+        if !totals.sum().is_finite() {
+            check_entries(WHAT, log_likelihood, 0)?;
+        }
         let mut terms = LooTerms::new(totals.view(), log_likelihood.dim().2)?;
         terms.extend(log_likelihood);
         terms.finish()
@@ -134,12 +137,17 @@ impl Loo {
         for first in (0..observations).step_by(block) {
             let range = first..observations.min(first + block);
             let mut values = room.slice_mut(s![.., .., ..range.len()]);
+            let mut total = 0.0;
             for (mut row, stored) in values.rows_mut().into_iter().zip(draws.values.rows()) {
                 draw.iter_mut().zip(stored).for_each(|(value, &stored)| *value = stored);
+                let row = row.as_slice_mut().expect("rows are contiguous");
                 row.fill(f64::NAN);
-                fill(range.clone(), &draw, row.as_slice_mut().expect("rows are contiguous"))?;
+                fill(range.clone(), &draw, row)?;
+                total += sum(row);
             }
-            check_entries(WHAT, values.view(), first)?;
+            if !total.is_finite() {
+                check_entries(WHAT, values.view(), first)?;
+            }
             terms.extend(values.view());
         }
         terms.finish()
@@ -233,12 +241,10 @@ impl LooTerms {
 
     fn extend(&mut self, log_likelihood: ArrayView3<'_, f64>) {
         let Self { draws, efficiency, .. } = *self;
-        let of_group = |(series, ratios): &mut (Vec<f64>, Vec<f64>), group: ArrayView3<'_, f64>| {
+        let of_group = |series: &mut Vec<f64>, group: ArrayView3<'_, f64>| {
             series.resize(group.len(), 0.0);
             transpose(group, series);
-            Vec::from_iter(
-                series.chunks_exact(draws).map(|one| LooTerm::new(one, efficiency, ratios)),
-            )
+            Vec::from_iter(series.chunks_exact_mut(draws).map(|one| LooTerm::new(one, efficiency)))
         };
         let groups: Vec<_> = log_likelihood.axis_chunks_iter(Axis(2), GROUP).collect();
         self.terms
@@ -266,18 +272,16 @@ impl LooTerms {
 }
 
 impl LooTerm {
-    fn new(log_likelihoods: &[f64], efficiency: f64, ratios: &mut Vec<f64>) -> Self {
+    fn new(log_likelihoods: &mut [f64], efficiency: f64) -> Self {
         let least = in_lanes(log_likelihoods, f64::MAX, |x| x, |a, b| if b < a { b } else { a });
         let most = in_lanes(log_likelihoods, f64::MIN, |x| x, |a, b| if b > a { b } else { a });
-        // The ratios are reciprocals of likelihoods, so one exponential gives both.
-        ratios.clear();
-        ratios.extend(log_likelihoods.iter().map(|value| least - value));
-        exponentiate(ratios, LEAST_RATIO);
-        let (unit, likelihoods): (f64, f64) = if (least - most).exp() > LEAST_RATIO {
-            (least, in_lanes(ratios, 0.0, f64::recip, |a, b| a + b))
-        } else {
-            (most, log_likelihoods.iter().map(|value| (value - most).exp()).sum())
-        };
+        // The ratios are reciprocals of likelihoods, so one exponential gives both unless some underflow.
+        let apart = ((least - most).exp() <= LEAST_RATIO)
+            .then(|| (most, log_likelihoods.iter().map(|value| (value - most).exp()).sum()));
+        let ratios = log_likelihoods;
+        exponentiate(ratios, |value| least - value, LEAST_RATIO);
+        let (unit, likelihoods): (f64, f64) =
+            apart.unwrap_or_else(|| (least, in_lanes(ratios, 0.0, f64::recip, |a, b| a + b)));
         let count = ratios.len() as f64;
         let fitted = unit + (likelihoods / count).ln();
 
@@ -303,15 +307,22 @@ impl LooTerm {
 
 /// Lays each observation's values end to end, with its chains in order.
 fn transpose(group: ArrayView3<'_, f64>, series: &mut [f64]) {
-    /// So many draws of a group stay in the first cache, and their pages in its table.
-    const TILE: usize = 32;
+    /// So many draws fill a cache line of each series.
+    const TILE: usize = 8;
+    /// The processor does not fetch ahead across rows as far apart as these.
+    const AHEAD: usize = 32;
 
-    let (chains, length, _) = group.dim();
+    let (chains, length, width) = group.dim();
     for (chain, draws) in group.outer_iter().enumerate() {
-        for (index, tile) in draws.axis_chunks_iter(Axis(0), TILE).enumerate() {
-            let outs = series[chain * length + index * TILE..].chunks_mut(chains * length);
-            for (out, column) in outs.zip(tile.columns()) {
-                (0..column.len()).zip(out).for_each(|(draw, out)| *out = column[draw]);
+        for first in (0..length).step_by(TILE) {
+            let tile = first..length.min(first + TILE);
+            for later in first + AHEAD..length.min(tile.end + AHEAD) {
+                let row = draws.row(later).to_slice().unwrap_or_default();
+                [0, width / 2, width - 1].into_iter().for_each(|at| memory::prefetch(row, at));
+            }
+            for at in 0..width {
+                let out = &mut series[(at * chains + chain) * length..][tile.clone()];
+                out.iter_mut().zip(tile.clone()).for_each(|(out, draw)| *out = draws[[draw, at]]);
             }
         }
     }

@@ -28,7 +28,7 @@ pub struct TailScan<Point> {
 
 /// What scans in one direction find of one parameter, on average and in units of its sd.
 #[derive(Default)]
-struct Finding {
+struct Excess {
     /// The variance within a scan.
     covered: f64,
     /// The probability beyond the draws, and what that adds to the variance.
@@ -55,7 +55,7 @@ impl Draws {
         }
         let (mut worst, mut most) = (None, MOST_ERRORS);
         for alike in scans.chunk_by(|a, b| a.direction == b.direction) {
-            let find = |(at, of)| Finding::of(alike, at, of, ranges[at]);
+            let find = |(at, of)| Excess::of(alike, at, of, ranges[at]);
             let findings = Vec::from_iter(parameters.iter().enumerate().map(find));
             let best = findings.iter().map(|found| found.covered).fold(0.0, f64::max).min(1.0);
             for (found, of) in findings.iter().zip(parameters) {
@@ -70,7 +70,7 @@ impl Draws {
     }
 }
 
-impl Finding {
+impl Excess {
     fn of(
         scans: &[TailScan<Vec<f64>>],
         at: usize,

@@ -3,7 +3,7 @@
 //! The fit is that of Zhang and Stephens (2009), with the tail length and weak prior of Vehtari,
 //! Simpson, Gelman, Yao and Gabry (2024), "Pareto smoothed importance sampling", JMLR 25.
 
-use crate::linalg::vector::in_lanes;
+use crate::linalg::vector::{in_lanes, vectorised};
 
 /// The Pareto k beyond which no feasible number of points is enough (Vehtari and others, 2024).
 pub(crate) const HEAVIEST_TAIL: f64 = 0.7;
@@ -57,7 +57,9 @@ impl<'a> WeightTail<'a> {
     pub fn split(weights: &'a mut [f64], efficiency: f64) -> Option<Self> {
         let length = Some(tail_length(weights.len(), efficiency)).filter(|&it| it >= FEWEST)?;
         let rank = weights.len() - length - 1;
-        let (_, &mut cutoff, above) = weights.select_nth_unstable_by_key(rank, |w| w.to_bits());
+        let lesser = set_aside_lesser(weights, length);
+        let (_, &mut cutoff, above) =
+            weights[lesser..].select_nth_unstable_by_key(rank - lesser, |w| w.to_bits());
         above.sort_unstable_by_key(|weight| weight.to_bits());
         let tied = above.partition_point(|&weight| weight <= cutoff * (1.0 + TIED));
         let (body, largest) = weights.split_at(rank + 1 + tied);
@@ -101,6 +103,32 @@ impl Pareto {
     }
 }
 
+/// Moves weights that are not among the largest `length` + 1 to the front, and counts them. A bar from a
+/// sample finds nearly all of them in one pass, where a selection takes several.
+fn set_aside_lesser(weights: &mut [f64], length: usize) -> usize {
+    const STRIDE: usize = 16;
+    const RUN: usize = 64;
+
+    let mut sample = Vec::from_iter(weights.iter().step_by(STRIDE).copied());
+    // Three standard errors more than the sample's share of the tail.
+    let expected = length / STRIDE + 1;
+    let Some(rank) = sample.len().checked_sub(expected + 3 * expected.isqrt()) else { return 0 };
+    let bar = *sample.select_nth_unstable_by_key(rank, |w| w.to_bits()).1;
+    let mut lesser = weights.len();
+    for first in (0..weights.len()).step_by(RUN).rev() {
+        let run = &weights[first..weights.len().min(first + RUN)];
+        let mut are_high = vectorised(
+            #[inline(always)]
+            || run.iter().enumerate().fold(0, |bits, (at, &w)| bits | u64::from(w >= bar) << at),
+        );
+        while let Some(at) = are_high.checked_ilog2() {
+            (are_high, lesser) = (are_high ^ 1 << at, lesser - 1);
+            weights.swap(first + at as usize, lesser);
+        }
+    }
+    if weights.len() - lesser > length { lesser } else { 0 }
+}
+
 /// Σ ln(1 + `slope` x) over `values` in (0, 1], with one logarithm for many of them.
 fn sum_of_logs(slope: f64, values: &[f64]) -> f64 {
     /// With a slope below this, adding one would cost the terms more than three digits.
@@ -119,6 +147,24 @@ fn sum_of_logs(slope: f64, values: &[f64]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_tail_is_that_of_a_sort_even_if_the_sample_misleads() {
+        let shapes: [fn(usize) -> usize; 4] = [
+            |at| at,
+            |at| 5_000 - at,
+            |at| at * at % 4_099,
+            |at| at + 9_000 * usize::from(at % 16 == 0),
+        ];
+        for (count, shape) in [25, 200, 4_001].into_iter().flat_map(|n| shapes.map(|s| (n, s))) {
+            let mut weights = Vec::from_iter((0..count).map(|at| shape(at) as f64));
+            let mut sorted = weights.clone();
+            sorted.sort_by(f64::total_cmp);
+            let tail = WeightTail::split(&mut weights, 1.0).unwrap();
+            assert_eq!(tail.cutoff, sorted[count - 1 - tail_length(count, 1.0)]);
+            assert_eq!(tail.largest, &sorted[sorted.partition_point(|&w| w <= tail.cutoff)..]);
+        }
+    }
 
     #[test]
     fn logs_of_products_keep_their_digits_at_any_slope() {

@@ -4,7 +4,7 @@
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tally {
-    /// How often the target was evaluated, warm-up included.
+    /// How often the target was evaluated, warm-up included. A run's final scan of the tails is not counted.
     pub evaluations: u64,
     /// How many proposals faced the accept rule after warm-up.
     pub proposals: u64,

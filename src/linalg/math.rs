@@ -149,23 +149,24 @@ impl Math for Branchless {
     }
 }
 
-/// Replaces each of `values` by its exponential, or by `least` if that is larger.
-pub(crate) fn exponentiate(values: &mut [f64], least: f64) {
-    struct Each<'a>(&'a mut [f64], f64);
+/// Replaces each of `values` by the exponential of its `power`, or by `least` if that is larger.
+pub(crate) fn exponentiate(values: &mut [f64], power: impl Fn(f64) -> f64, least: f64) {
+    struct Each<'a, F>(&'a mut [f64], F, f64);
 
-    impl WithSimd for Each<'_> {
+    impl<F: Fn(f64) -> f64> WithSimd for Each<'_, F> {
         type Output = ();
 
         #[inline(always)]
         fn with_simd<S: Simd>(self, _: S) {
-            for x in self.0 {
-                let exp = if const { S::F64_LANES > 1 } { Branchless::exp(*x) } else { x.exp() };
-                *x = exp.max(self.1);
+            for value in self.0 {
+                let x = self.1(*value);
+                let exp = if const { S::F64_LANES > 1 } { Branchless::exp(x) } else { x.exp() };
+                *value = exp.max(self.2);
             }
         }
     }
 
-    Arch::new().dispatch(Each(values, least));
+    Arch::new().dispatch(Each(values, power, least));
 }
 
 #[cfg(test)]

@@ -27,7 +27,7 @@ pub(super) trait Chains {
     fn constants(&self) -> Vec<usize>;
 
     /// Scans of the target's tails, as recorded numbers, from a chain that has taken so many `steps`.
-    fn scan_tails(&mut self, steps: usize, tracker: &Tracker) -> Result<Vec<TailScan<Vec<f64>>>>;
+    fn scan_tails(&self, steps: usize, tracker: &Tracker) -> Result<Vec<TailScan<Vec<f64>>>>;
 
     /// Drops all chains but those `kept`, and returns what warm-up chose.
     fn end_warmup(&mut self, kept: Range<usize>) -> Option<String>;
@@ -170,13 +170,12 @@ where
         self.outset.as_ref().map_or(Vec::new(), |then| then.constants(self.sampler, &self.chains))
     }
 
-    fn scan_tails(&mut self, steps: usize, tracker: &Tracker) -> Result<Vec<TailScan<Vec<f64>>>> {
-        let Chain { state, rng, report } = &mut self.chains[0];
-        // With a generator and a report of their own, the scans change no later draw.
+    fn scan_tails(&self, steps: usize, tracker: &Tracker) -> Result<Vec<TailScan<Vec<f64>>>> {
+        let Chain { state, rng, .. } = &self.chains[0];
+        // With a generator and a report of their own, the scans change no later draw or count.
         let rng = &mut ChainRng::new(rng.clone().random());
         let own = &mut Report { alarm: tracker.alarm.clone(), ..Report::default() };
         let scans = self.sampler.scan_tails(state, steps, rng, own)?;
-        report.tally.evaluations += own.tally.evaluations;
         let Some(outset) = &self.outset else { return Ok(Vec::new()) };
         let record = |TailScan { direction, points }: TailScan<S::Point>| {
             let rows = points.iter().map(|(point, mass)| (outset.row(point), *mass));

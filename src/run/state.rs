@@ -245,8 +245,7 @@ impl RunState {
         let steps = kept * draws.thin;
         let (mut next, mut summary) = self.judge(run, tracker)?;
         if let Next::Finish = next {
-            let (scans, draws) = (chains.scan_tails(steps, tracker)?, &mut self.storage.draws);
-            draws.tallies[0].evaluations = chains.reports()[0].tally.evaluations;
+            let scans = chains.scan_tails(steps, tracker)?;
             if let Some(flaw) = draws.missed_tail(summary.parameters(), &scans) {
                 summary = summary.failing(flaw);
                 next = self.next(run, &summary);
@@ -255,7 +254,7 @@ impl RunState {
         if summary.verdict().converged() {
             // An earlier call with a lesser goal may have returned these draws.
             self.retunings_left = 0;
-        } else if has_stalled(&self.storage.draws, &summary) && self.retune(run, chains) {
+        } else if has_stalled(draws, &summary) && self.retune(run, chains) {
             return Ok(false);
         }
         let more = match next {

@@ -39,6 +39,7 @@ implement!(Debug | Send | Sync: [Model]);
 
 implement!(Clone | Debug | Send | Sync | PartialEq: [
     Draws, Tally, Solution, Transitions, Weighted<f64>, Population, SmcProgress, VisitCounts, Mode,
+    ergodic::draws::TailScan<f64>,
 ]);
 
 implement!(Clone | Debug | Send | Sync | PartialEq | Display: [

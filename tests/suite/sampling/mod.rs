@@ -30,6 +30,7 @@ mod periodic;
 mod posteriors;
 mod runs;
 mod stalls;
+mod tail_scans;
 mod tempering;
 mod verdict;
 mod verify;

@@ -4,6 +4,8 @@
 //! There are under 100,000 statistical comparisons, each at six standard errors. With normal errors,
 //! correct targets fail some test for one seed in 5,000.
 
+use std::panic::catch_unwind;
+
 use ergodic::ndarray::Array3;
 use ergodic::prelude::{Draws, GradientDensity, TargetDensity};
 use rand::SeedableRng;
@@ -136,7 +138,9 @@ fn check(name: &str, target: &Target) {
 }
 
 fn check_all(set: &[Recipe]) {
-    set.iter().for_each(|(name, build)| check(name, &build()));
+    let fails = |(name, build): &&Recipe| catch_unwind(|| check(name, &build())).is_err();
+    let failed = Vec::from_iter(set.iter().filter(fails).map(|(name, _)| name));
+    assert!(failed.is_empty(), "{failed:?}");
 }
 
 #[test]

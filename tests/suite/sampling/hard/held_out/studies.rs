@@ -65,7 +65,8 @@ pub fn split_plot() -> Target {
     const BLOCKS: usize = 18;
     const DOSE: usize = BLOCKS + 6;
     let rng = &mut StdRng::seed_from_u64(34);
-    let mut model = Latent::new([Scale(LogSd, HalfCauchy(1.0)); 3], DOSE + 1);
+    let blocks = Scale(LogSd, HalfCauchy(1.0));
+    let mut model = Latent::new([blocks, blocks, Scale(LogSd, Gamma(1.0, 0.5))], DOSE + 1);
     let effects: [f64; DOSE] = from_fn(|i| normal(rng) * if i < BLOCKS { 1.0 } else { 1.5 });
     (0..DOSE).for_each(|i| model.add(&[(i, 1.0)], 0.0, Unknown(usize::from(i >= BLOCKS))));
     model.add(&[(DOSE, 1.0)], 0.0, Known(5.0));
