@@ -34,6 +34,12 @@ impl Envelope {
         self.starts[row + 1] - (row - column)
     }
 
+    /// How many entries a row has below the diagonal.
+    #[inline(always)]
+    pub fn width(&self, row: usize) -> usize {
+        self.starts[row + 1] - self.starts[row]
+    }
+
     /// Each row that has entries, with their places and their columns.
     #[inline(always)]
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = (usize, Range<usize>, Range<usize>)> {

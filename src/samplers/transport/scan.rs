@@ -72,7 +72,7 @@ fn scan_from(
             // Staggered nodes keep the scans from all rounding a threshold the same way.
             let offset = (number as f64 + 0.5) / count;
             match scanner.scan(origin.clone(), direction, [centre, sd], offset, report)? {
-                Some(points) => scans.push(TailScan { direction, points }),
+                Some(scan) => scans.push(scan),
                 None => return Ok(scans),
             }
         }
@@ -96,7 +96,7 @@ impl Scanner<'_> {
         [centre, sd]: [f64; 2],
         offset: f64,
         report: &mut Report,
-    ) -> Result<Option<Vec<(Vec<f64>, f64)>>> {
+    ) -> Result<Option<TailScan<Vec<f64>>>> {
         let mut gradient = vec![0.0; if self.has_gradient { point.len() } else { 0 }];
         let (mut points, mut masses, mut work) = (Vec::new(), Vec::new(), Workspace::default());
         let mut highest = f64::NEG_INFINITY;
@@ -122,6 +122,6 @@ impl Scanner<'_> {
             }
         }
         to_shares(&mut masses);
-        Ok(Some(points.into_iter().zip(masses).collect()))
+        Ok(Some(TailScan { direction, points: points.into_iter().zip(masses).collect() }))
     }
 }

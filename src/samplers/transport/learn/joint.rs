@@ -11,6 +11,7 @@ use super::drivers::{Driver, Tangle};
 use super::probe::Probe;
 use super::survey::Survey;
 use crate::error::Result;
+use crate::linalg::envelope::Envelope;
 use crate::linalg::spline::Spline;
 use crate::linalg::vector::{add_scaled, dot};
 use crate::samplers::transport::map::{
@@ -61,7 +62,7 @@ pub(super) fn learn(
     if !fit.is_normal && fit.layout.envelope.entries() == 0 {
         return Ok(None);
     }
-    if work(&first_columns(&fit.layout)) > MOST_WORK + MOST_WORK_A_COORDINATE * block.len() {
+    if work(&fit.layout.envelope) > MOST_WORK + MOST_WORK_A_COORDINATE * block.len() {
         return Ok(None);
     }
     let bytes = drivers.len() as f64 * Curve::most_bytes(fit.layout.width());
@@ -134,9 +135,8 @@ fn surface(
 
 /// The layer whose natural parameters are right along the `sections`, which cross at the `central` row.
 fn summed(layout: &BlockLayout, central: &[f64], sections: &[Section]) -> Option<JointLayer> {
-    let ([origin, log_sds, lower, _], first_columns) =
-        (layout.split(central), first_columns(layout));
-    let natural = |row: &[f64]| natural_parameters(layout, &first_columns, row, origin);
+    let [origin, log_sds, lower, _] = layout.split(central);
+    let natural = |row: &[f64]| natural_parameters(layout, row, origin);
     let central = natural(central);
     let (units, mut constant, mut terms) = (units(layout, &central), central.clone(), Vec::new());
     for Section { driver, rows, .. } in sections {
@@ -150,7 +150,6 @@ fn summed(layout: &BlockLayout, central: &[f64], sections: &[Section]) -> Option
     Some(JointLayer {
         coordinates: layout.coordinates.clone(),
         envelope: layout.envelope.clone(),
-        first_columns,
         origin: origin.to_vec(),
         constant,
         terms,
@@ -208,12 +207,7 @@ fn term(
 }
 
 /// The pull Q(m − `origin`) and the precision Q of a fitted normal.
-fn natural_parameters(
-    layout: &BlockLayout,
-    first_columns: &[usize],
-    row: &[f64],
-    origin: &[f64],
-) -> Vec<f64> {
+fn natural_parameters(layout: &BlockLayout, row: &[f64], origin: &[f64]) -> Vec<f64> {
     let ([means, log_sds, lower, _], envelope) = (layout.split(row), &layout.envelope);
     let pivots: Vec<f64> = log_sds.iter().map(|log_sd| (-2.0 * log_sd).exp()).collect();
     let mut scaled: Vec<f64> = means.iter().zip(origin).map(|(mean, from)| mean - from).collect();
@@ -227,7 +221,7 @@ fn natural_parameters(
         pulls[i] += dot(own, &scaled[columns.clone()]);
         diagonal[i] += dot(own, &undivided);
         for (done, j) in columns.enumerate() {
-            let (shared, end) = (done.min(j - first_columns[j]), envelope.place(j, j));
+            let (shared, end) = (done.min(envelope.width(j)), envelope.place(j, j));
             let earlier = dot(&undivided[done - shared..done], &lower[end - shared..end]);
             entries.push(undivided[done] + earlier);
         }
@@ -242,16 +236,8 @@ fn units(layout: &BlockLayout, central: &[f64]) -> Vec<f64> {
     sds.iter().copied().chain(sds.iter().map(|sd| sd * sd)).chain(lower).collect()
 }
 
-fn first_columns(layout: &BlockLayout) -> Vec<usize> {
-    let mut firsts: Vec<usize> = (0..layout.len()).collect();
-    layout.envelope.rows().for_each(|(row, _, columns)| firsts[row] = columns.start);
-    firsts
-}
-
 /// The multiplications of a factoring.
-fn work(first_columns: &[usize]) -> usize {
-    let of_row = |(row, &first): (usize, &usize)| {
-        (first..row).map(|column| 1 + column - first.max(first_columns[column])).sum::<usize>()
-    };
-    first_columns.iter().enumerate().map(of_row).sum()
+fn work(envelope: &Envelope) -> usize {
+    let entries = envelope.rows().flat_map(|(_, _, columns)| columns.enumerate());
+    entries.map(|(done, column)| 1 + done.min(envelope.width(column))).sum()
 }

@@ -15,8 +15,6 @@ use crate::linalg::vector::{add_scaled, dot, vectorised};
 pub(crate) struct JointLayer {
     pub coordinates: Vec<usize>,
     pub envelope: Envelope,
-    /// The first column of each row of the envelope.
-    pub first_columns: Vec<usize>,
     pub origin: Vec<f64>,
     pub constant: Vec<f64>,
     /// Each driver, with its term: a logarithm, and then a row that is multiplied by its exponential.
@@ -163,7 +161,7 @@ impl JointLayer {
                     (direct - 2.0 * by_pivot, multiplier * pivots[column]);
             }
             for (done, column) in columns.enumerate().rev() {
-                let shared = done.min(column - self.first_columns[column]);
+                let shared = done.min(self.envelope.width(column));
                 if shared > 0 {
                     let (end, slope) = (self.envelope.place(column, column), own[done]);
                     let (ours, theirs) = (done - shared..done, end - shared..end);
