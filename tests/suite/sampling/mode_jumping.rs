@@ -392,6 +392,28 @@ fn ridges_walls_plateaus_and_necks_are_not_refused() {
     }
 }
 
+/// The joint density peaks at a precision of 1,100, far out in a tail. In this seed, taking that for
+/// another mode left the run with no map, and with an sd 9 errors too low.
+#[test]
+fn the_peak_in_a_neck_does_not_cost_a_hierarchy_its_map() {
+    let target = Target::named("meta_regression");
+    let draws = Run::new().seed(7).sample(&Auto::with_gradient(&target), target.start()).unwrap();
+    let summary = draws.summary().to_string();
+    assert!(summary.contains("Coordinates were learnt"), "{summary}");
+}
+
+/// In these seeds a scout stalls where the groups differ only in their last digits.
+#[test]
+#[ignore = "slow"]
+fn a_top_that_only_rounding_makes_is_no_mode() {
+    let target = Target::named("groups_1000_weak");
+    for seed in [10, 11] {
+        let run = Run::new().seed(seed).draws(10);
+        let draws = run.sample(&Auto::with_gradient(&target), target.start()).unwrap();
+        assert!(!draws.summary().to_string().contains("Jumps between"), "seed {seed}");
+    }
+}
+
 #[cfg(feature = "serde")]
 #[test]
 fn a_run_of_jumps_resumes_to_the_same_draws_and_not_without_the_search() {

@@ -34,9 +34,6 @@ const SCOUTING_BY_GRADIENT: f64 = 1_000.0;
 const SCOUTING_BY_VALUE: f64 = 5_000.0;
 const SCOUTED_DIMENSIONS: usize = 128;
 
-/// A map hides a mode that it puts over this many standard deviations out.
-const HIDDEN: f64 = 5.0;
-
 /// A run of the usual length can miss the thin tail of a scale, unless its draws are nearly independent.
 /// They are not under tangled drivers, nor without a gradient, so a step is then this many moves. That
 /// brought the effective draws of a hierarchy from about 1,500 of 4,000 to over 3,000.
@@ -189,9 +186,9 @@ impl<K: Kernel<Point = Vec<f64>, State: Clone>> Reparameterised<K> {
             && !map.is_identity()
             && typical.len() <= SCOUTED_DIMENSIONS;
         let budget = if has_gradient { SCOUTING_BY_GRADIENT } else { SCOUTING_BY_VALUE };
-        let is_hidden = |peak: &[f64]| !map.invert(peak).iter().all(|z| z.abs() < HIDDEN);
         if scouts
-            && let Some(top) = hidden_mode::<K, T>(target, pilot, budget, is_hidden, rng, report)?
+            && let Some(top) =
+                hidden_mode::<K, T>(target, pilot, budget, (&map, &typical), rng, report)?
         {
             return Ok(NewCoordinates { map: Arc::default(), typical: top, is_another_mode: true });
         }

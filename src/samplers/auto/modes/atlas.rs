@@ -6,13 +6,15 @@
 use rand::RngExt;
 
 use super::basin::{Basin, Frame, Visit, median, shares};
-use super::scouts::{Landing, Scouts, Shells, dips_below, survey};
+use super::scouts::{Landing, Scouts, Shells, VALLEY, dips_below, survey};
 use super::settle::Settlement;
 use super::terrain::{LocalKernel, Terrain, TerrainKernel};
 use crate::error::{Error, Result};
 use crate::linalg::vector::dot;
 use crate::samplers::adapt::depth;
 use crate::samplers::core::{ChainRng, Report};
+use crate::samplers::modes::Objective;
+use crate::samplers::transport::{TransportMap, Workspace};
 
 /// The share of the budget that the first mode's shape may take.
 const FOR_THE_SURVEY: f64 = 0.5;
@@ -61,6 +63,9 @@ const MOST_STRAYS: usize = 64;
 
 /// The first mode's shape is fitted to about this many draws at most.
 const ENOUGH_DRAWS: usize = 1_000;
+
+/// A map can hide a mode that it puts over this many standard deviations out.
+const HIDDEN: f64 = 5.0;
 
 /// What the chains do in the next round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -450,14 +455,14 @@ impl<State: Clone> Atlas<State> {
     }
 }
 
-/// The top of another mode that scouts find for about `budget` evaluations: a peak that `is_hidden`, or
+/// The top of another mode that scouts find for about `budget` evaluations: a peak that a `map` hides, or
 /// any top beyond a gap in the support. It is not far lighter than the mode of these `draws`, each of
 /// which comes with its log density.
 pub(crate) fn hidden_mode<K: LocalKernel<T>, T>(
     target: &T,
     draws: &[(f64, Vec<f64>)],
     budget: f64,
-    is_hidden: impl Fn(&[f64]) -> bool,
+    map: (&TransportMap, &[f64]),
     rng: &mut ChainRng,
     report: &mut Report,
 ) -> Result<Option<Vec<f64>>> {
@@ -475,7 +480,7 @@ pub(crate) fn hidden_mode<K: LocalKernel<T>, T>(
         for Basin { top, is_peak, .. } in
             atlas.basins[1..].iter().filter(|b| b.log_evidence > least)
         {
-            if *is_peak && is_hidden(&top.point)
+            if *is_peak && hides(map, &top.point, objective)?
                 || dips_below(f64::MIN, [&top.point, &home.top.point], objective)?
             {
                 return Ok(Some(top.point.clone()));
@@ -483,6 +488,27 @@ pub(crate) fn hidden_mode<K: LocalKernel<T>, T>(
         }
         Ok(None)
     })
+}
+
+/// Whether a `map` puts a `peak` far out, and beyond a valley from its `typical` point. The peak in the
+/// neck of a hierarchy is far out too, but the map makes it a mere tail.
+fn hides(
+    (map, typical): (&TransportMap, &[f64]),
+    peak: &[f64],
+    Objective { density, has_gradient, report }: &mut Objective<'_>,
+) -> Result<bool> {
+    let image = map.invert(peak);
+    if image.iter().all(|z| z.abs() < HIDDEN) {
+        return Ok(false);
+    }
+    let natural = &|x: &[f64], gradient: &mut [f64]| Ok(density(x, gradient));
+    let density = &|z: &[f64], gradient: &mut [f64]| {
+        map.evaluate(z, gradient, &mut Workspace::default(), natural).unwrap_or(f64::NAN)
+    };
+    let learnt = &mut Objective { density, has_gradient: *has_gradient, report };
+    let gradient = &mut learnt.buffer(image.len());
+    let level = learnt.level(&image, gradient)?.min(learnt.level(typical, gradient)?);
+    Ok(!level.is_finite() || dips_below(level - VALLEY, [&image, typical], learnt)?)
 }
 
 /// The numbers of the peaks that hold a fair share of the mass, or else of the first mode.

@@ -44,8 +44,13 @@ const EFFORT: (usize, usize) = (4, 100);
 const MOST_FOR_CURVATURE: f64 = 6_000.0;
 const CURVED_DIMENSIONS: usize = 1_000;
 
+/// Rounding can end a climb where a standard deviation is under this share of the caller's numbers: it
+/// moves the log density of 1,000 coordinates by a tenth of the tolerance. So many axes are tried.
+const BLURRED: f64 = 1e5 * f64::EPSILON;
+const TRIED_AXES: usize = 16;
+
 /// Two places are in one mode unless the log density between them dips by this much.
-const VALLEY: f64 = 1.0;
+pub(super) const VALLEY: f64 = 1.0;
 
 /// Where the scouts go.
 #[derive(Clone, Debug)]
@@ -235,7 +240,10 @@ impl Scouts<'_, '_> {
         let mut found = Basin::at(Visit { point: climb.point, level: climb.level }, metric, false);
         if self.covering(&found.top.point).is_none() && !self.is_too_low(found.top.level) {
             found.is_peak = climb.is_over;
-            measure_peak(&mut found, &mut self.objective)?;
+            let is_unproved = !measure_peak(&mut found, &mut self.objective)? && !self.are_chains;
+            if is_unproved && self.is_blurred(&found) && !self.is_blurred(&self.basins[host]) {
+                return Ok(Landing::Unknown);
+            }
         }
         Ok(match self.covering(&found.top.point) {
             Some(known) => self.hit(known),
@@ -267,6 +275,16 @@ impl Scouts<'_, '_> {
     fn is_too_low(&self, level: f64) -> bool {
         let depth = 20.0 + 7.0 * self.basins[0].top.point.len() as f64;
         self.basins.iter().any(|basin| level < basin.top.level - depth)
+    }
+
+    /// Whether rounding blurs a top, as it does deep in a neck that a map has widened.
+    fn is_blurred(&self, Basin { top, frame, .. }: &Basin) -> bool {
+        let (natural, dimension) = ((self.terrain.natural_point)(&top.point), top.point.len());
+        (0..dimension).step_by(dimension.div_ceil(TRIED_AXES)).any(|index| {
+            let axis = (0..dimension).map(|i| f64::from(i == index)).collect();
+            let beside = (self.terrain.natural_point)(&frame.beside(&top.point, 1.0, axis));
+            natural.iter().zip(beside).all(|(x, moved)| (moved - x).abs() <= BLURRED * x.abs())
+        })
     }
 
     /// Whether the density dips on the straight way from a point to the top of mode `basin`.
